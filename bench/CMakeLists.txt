@@ -1,0 +1,15 @@
+find_package(benchmark REQUIRED)
+
+# Each LAYER/NAME_bench.cpp is the program bench/NAME_bench.
+function(gridwalk_benchmarks folder layer)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*_bench.cpp)
+  foreach(source IN LISTS sources)
+    cmake_path(GET source STEM name)
+    add_executable(${name} ${source})
+    target_link_libraries(${name} PRIVATE ${layer} benchmark::benchmark_main)
+  endforeach()
+endfunction()
+
+gridwalk_benchmarks(kernels gridwalk::kernels)
+gridwalk_benchmarks(engine gridwalk::engine)
+gridwalk_benchmarks(experiments gridwalk::studies)

@@ -1,0 +1,8 @@
+channels: [conda-forge]
+dependencies:
+  - clang-format=22.1.0
+  - clang-tools=22.1.0
+  - llvm-openmp
+  - mypy=1.20
+  - ruff=0.16
+  - shellcheck=0.11

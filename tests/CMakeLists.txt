@@ -1,0 +1,22 @@
+find_package(GTest REQUIRED CONFIG)
+
+# Each folder of *_test.cpp files is one program: kernels/core becomes kernels_core_test.
+# It links only the layer that it tests.
+function(gridwalk_tests root layer)
+  file(GLOB_RECURSE tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ${root}/*_test.cpp)
+  list(TRANSFORM tests REPLACE "/[^/]*$" "" OUTPUT_VARIABLE folders)
+  list(REMOVE_DUPLICATES folders)
+  foreach(folder IN LISTS folders)
+    string(REPLACE "/" "_" name ${folder}_test)
+    file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+    add_executable(${name} ${sources})
+    target_link_libraries(${name} PRIVATE ${layer} GTest::gmock GTest::gtest_main)
+    # Assertion macros compile several times faster this way.
+    target_compile_options(${name} PRIVATE -O1)
+    add_test(NAME ${folder} COMMAND ${name} --gtest_brief=1)
+  endforeach()
+endfunction()
+
+gridwalk_tests(kernels gridwalk::kernels)
+gridwalk_tests(engine gridwalk::engine)
+gridwalk_tests(experiments gridwalk::studies)
