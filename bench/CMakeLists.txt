@@ -1,12 +1,15 @@
 find_package(benchmark REQUIRED)
 
+add_library(bench_main OBJECT main.cpp)
+target_link_libraries(bench_main PUBLIC gridwalk::kernels benchmark::benchmark)
+
 # Each LAYER/NAME_bench.cpp is the program bench/NAME_bench.
 function(gridwalk_benchmarks folder layer)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*_bench.cpp)
   foreach(source IN LISTS sources)
     cmake_path(GET source STEM name)
     add_executable(${name} ${source})
-    target_link_libraries(${name} PRIVATE ${layer} benchmark::benchmark_main)
+    target_link_libraries(${name} PRIVATE ${layer} bench_main)
   endforeach()
 endfunction()
 
