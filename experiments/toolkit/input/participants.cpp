@@ -1,0 +1,48 @@
+#include "experiments/toolkit/input/participants.hpp"
+
+#include <regex>
+
+#include <fmt/format.h>
+
+namespace gridwalk {
+
+std::string participant_of_file(const std::filesystem::path& path, const DataOptions& options) {
+  std::smatch match;
+  if (options.participant_pattern.empty()) {
+    static const std::regex fitabase(R"((.+)_[A-Za-z0-9]+_\d{8}_\d{8})");
+    const std::string name = bare_name(path);
+    return std::regex_match(name, match, fitabase) ? match.str(1) : name;
+  }
+  const std::string name = path.filename().string();
+  try {
+    std::regex_search(name, match, std::regex(options.participant_pattern));
+  } catch (const std::regex_error& error) {
+    throw InputError(fmt::format("data.participant_pattern: {} is no regular expression: {}",
+                                 quote(options.participant_pattern), error.what()));
+  }
+  std::string participant = match.str(match.size() > 1 ? 1 : 0);
+  if (participant.empty()) {
+    throw UnfitTable(
+        fmt::format("{}: data.participant_pattern finds nobody in this name", path.string()));
+  }
+  return participant;
+}
+
+ParticipantReader::ParticipantReader(const TextTable& table)
+    : column_(table.options().columns.contains(participant_role.name)
+                  ? table.column(participant_role)
+                  : table.find(participant_role)),
+      of_file_(column_ ? "" : participant_of_file(table.path(), table.options())) {}
+
+std::string_view ParticipantReader::read(const RowCursor& row) const {
+  if (!column_) {
+    return of_file_;
+  }
+  const std::string_view participant = row.label(*column_);
+  if (participant.empty()) {
+    row.fail(*column_, "the participant is missing");
+  }
+  return participant;
+}
+
+}  // namespace gridwalk

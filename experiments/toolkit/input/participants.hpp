@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "experiments/toolkit/input/table.hpp"
+
+namespace gridwalk {
+
+/// The file's bare name less Fitabase's `_type_from_to` ending, or what `data.participant_pattern`
+/// finds in its name. Throws UnfitTable if that finds nothing.
+std::string participant_of_file(const std::filesystem::path& path, const DataOptions& options);
+
+/// Tells whose each row is: by the participant column, or else by the file's name.
+class ParticipantReader {
+ public:
+  explicit ParticipantReader(const TextTable& table);
+
+  std::optional<std::size_t> column() const { return column_; }
+
+  /// Valid until the next row. A row that names nobody is an error.
+  std::string_view read(const RowCursor& row) const;
+
+ private:
+  std::optional<std::size_t> column_;
+  std::string of_file_;
+};
+
+}  // namespace gridwalk

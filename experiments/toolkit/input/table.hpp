@@ -1,0 +1,150 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <functional>
+#include <mutex>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "engine/study/error.hpp"
+#include "engine/study/sources.hpp"
+#include "experiments/toolkit/input/cells.hpp"
+#include "experiments/toolkit/input/data_options.hpp"
+#include "experiments/toolkit/input/files.hpp"
+#include "experiments/toolkit/input/records.hpp"
+
+namespace gridwalk {
+
+/// A file that is not the table sought, such as one without a needed column.
+class UnfitTable : public InputError {
+ public:
+  explicit UnfitTable(const std::string& message) : InputError(message) {}
+};
+
+struct TableLayout {
+  enum class Header {
+    required,
+    /// The first row is data if one of its cells starts like a number or a date.
+    optional,
+    absent
+  };
+  Header header = Header::required;
+  /// Rows may end early, and those of a file with no header may be of any length.
+  bool ragged = false;
+};
+
+class RowCursor;
+
+/// One delimited file, held in memory. Many threads may read its rows at once:
+///
+///     const std::size_t steps = table.column(steps_role);
+///     for (RowCursor row = table.rows(); row.next();) { total += row.number(steps); }
+class TextTable {
+ public:
+  /// `options` must outlive the table.
+  TextTable(std::filesystem::path path, std::string text, const DataOptions& options,
+            TableLayout layout = {});
+
+  const std::filesystem::path& path() const { return path_; }
+  std::string_view text() const { return text_; }
+  const DataOptions& options() const { return *options_; }
+  /// As written. A column with no name is "column_N", from 1.
+  const std::vector<std::string>& names() const { return names_; }
+
+  /// The column of that name, in any letter case and spacing.
+  std::optional<std::size_t> find(std::string_view name) const;
+  /// The column that `data.columns` gives for the role, or else the one with its first usual name.
+  std::optional<std::size_t> find(const Role& role) const;
+  /// As `find`, but throws UnfitTable where there is none. `setting` is where the name came from.
+  std::size_t column(std::string_view name, std::string_view setting) const;
+  std::size_t column(const Role& role) const;
+
+  RowCursor rows() const;
+  /// The rows in order, in runs of about `bytes`, so that threads can share one large file.
+  std::vector<RowCursor> parts(std::size_t bytes = std::size_t{1} << 20U) const;
+
+ private:
+  friend class RowCursor;
+
+  void read_header(std::string_view text);
+  /// The decimal mark that the column's numbers show, or else those of the whole file.
+  std::optional<DecimalMark> decimal_mark(std::size_t column) const;
+  [[noreturn]] void lack(std::string_view what) const;
+  [[noreturn]] void fail(const char* position, std::size_t column, std::string_view cause) const;
+
+  std::filesystem::path path_;
+  std::string text_;
+  const DataOptions* options_;
+  TableLayout layout_;
+  char separator_;
+  std::string_view body_;
+  std::vector<std::string> names_;
+  std::vector<std::string> plain_names_;
+  mutable std::once_flag marks_surveyed_;
+  mutable std::vector<std::optional<DecimalMark>> marks_;
+};
+
+/// Steps through rows, past the empty ones. A bad row or cell throws an InputError that gives
+/// the file, the line, the column and the cause.
+class RowCursor {
+ public:
+  bool next() {
+    const bool found = records_.next();
+    if (!found || size() != table_->names_.size()) {
+      check_shape();
+    }
+    return found;
+  }
+
+  std::size_t size() const { return records_.cells().size(); }
+
+  /// The cell as written, so an id keeps its leading zeros. Valid until the next row.
+  std::string_view text(std::size_t column) const {
+    return column < size() ? records_.cells()[column] : std::string_view();
+  }
+  /// The text of a cell that will be kept, such as a category: valid UTF-8, and empty if missing.
+  std::string_view label(std::size_t column) const;
+
+  /// NaN if the cell is missing.
+  double number(std::size_t column) const {
+    const std::string_view cell = text(column);
+    // Most cells of step and activity files are one digit.
+    return cell.size() == 1 && cell[0] >= '0' && cell[0] <= '9' ? cell[0] - '0'
+                                                                : longer_number(column);
+  }
+  /// As `number`, but gives nothing for a word.
+  std::optional<double> try_number(std::size_t column) const;
+
+  /// From 1. It is counted on each call, so it is for messages only.
+  std::size_t line() const;
+  [[noreturn]] void fail(std::size_t column, std::string_view cause) const;
+
+ private:
+  friend class TextTable;
+
+  RowCursor(const TextTable& table, std::string_view text)
+      : table_(&table), records_(text, table.separator_) {}
+
+  void check_shape() const;
+  double longer_number(std::size_t column) const;
+
+  const TextTable* table_;
+  Records records_;
+};
+
+/// Reads one file, and records it among the sources.
+TextTable read_table(const std::filesystem::path& path, const DataOptions& options,
+                     Sources& sources, TableLayout layout = {});
+
+/// Calls `read` with the index and the table of each file, on `threads` threads that hold one
+/// file each. A file that only lay in a folder is passed over if `read` throws UnfitTable, unless
+/// all do. Gives the reason for each file passed over, and records the others among the sources.
+std::vector<std::string> for_each_table(
+    std::span<const InputFile> files, const DataOptions& options, Sources& sources, int threads,
+    const std::function<void(std::size_t, const TextTable&)>& read, TableLayout layout = {});
+
+}  // namespace gridwalk
