@@ -21,6 +21,8 @@ include(cmake/dependencies.cmake)
 include(cmake/layers.cmake)
 
 add_subdirectory(kernels)
+add_subdirectory(engine)
+add_subdirectory(experiments)
 if(GRIDWALK_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -4,9 +4,9 @@
 #include <span>
 #include <vector>
 
-namespace gridwalk {
+#include "kernels/core/bytes.hpp"
 
-using Bytes = std::vector<std::byte>;
+namespace gridwalk {
 
 /// The ranks that work on one thing together. It keeps MPI out of the kernels.
 class Team {
@@ -25,9 +25,7 @@ class SoloTeam final : public Team {
  public:
   int rank() const override { return 0; }
   int size() const override { return 1; }
-  std::vector<Bytes> exchange(std::span<const std::byte> mine) override {
-    return {Bytes(mine.begin(), mine.end())};
-  }
+  std::vector<Bytes> exchange(std::span<const std::byte> mine) override { return {to_bytes(mine)}; }
 };
 
 }  // namespace gridwalk

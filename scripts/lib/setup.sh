@@ -35,7 +35,7 @@ conda_environment() {
       return 1
     fi
     rm -rf "$folder"
-    micromamba create --yes --quiet --prefix "$folder" --file "$file" >&2 || return
+    micromamba create --yes --prefix "$folder" --file "$file" >&2 || return
     cp "$file" "$folder/made-from.yml"
   fi
   echo "$folder"

@@ -39,8 +39,9 @@ def check(cache: Path, tools: Path, commands: dict[str, str], source: str) -> bo
         return True
     # GCC's omp.h is not valid for Clang, so the tools' own goes first.
     openmp = f"--extra-arg-before=-isystem{cache / 'openmp'}"
+    gcc_flags = "--extra-arg=-Wno-unknown-warning-option"
     result = subprocess.run(
-        [tools / "bin/clang-tidy", "--quiet", "-p", "build", openmp, source],
+        [tools / "bin/clang-tidy", "--quiet", "-p", "build", openmp, gcc_flags, source],
         capture_output=True,
         text=True,
     )

@@ -1,0 +1,19 @@
+gridwalk_layer(toolkit toolkit)
+target_link_libraries(gridwalk_toolkit PUBLIC gridwalk::engine absl::time absl::strings
+                      absl::flat_hash_map PRIVATE Boost::iostreams)
+
+# Every other folder here is a study, with its built-in spec beside its code.
+file(GLOB specs CONFIGURE_DEPENDS */spec.toml)
+list(TRANSFORM specs REPLACE "/spec.toml$" "" OUTPUT_VARIABLE studies)
+gridwalk_embed(*/spec.toml)
+if(studies)
+  gridwalk_layer(studies ${studies})
+  target_link_libraries(gridwalk_studies PUBLIC gridwalk::toolkit
+                        PRIVATE nlohmann_json::nlohmann_json)
+else()
+  add_library(gridwalk::studies ALIAS gridwalk_toolkit)
+endif()
+
+add_executable(gridwalk main.cpp)
+target_link_libraries(gridwalk PRIVATE gridwalk::studies)
+set_target_properties(gridwalk PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
