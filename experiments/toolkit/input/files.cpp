@@ -108,6 +108,14 @@ std::string read_text(const fs::path& path) {
   return text;
 }
 
+void write_text(const fs::path& path, std::string_view text) {
+  std::error_code reported_below;
+  fs::create_directories(path.parent_path(), reported_below);
+  if (!std::ofstream(path, std::ios::binary).write(text.data(), std::ssize(text)).flush()) {
+    refuse(path, "cannot be written: " + std::generic_category().message(errno));
+  }
+}
+
 bool is_utf8(std::string_view text) {
   namespace utf = boost::locale::utf;
   for (const char* at = text.begin(); at != text.end();) {

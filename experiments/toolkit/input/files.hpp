@@ -16,6 +16,9 @@ inline constexpr std::uintmax_t most_file_bytes = std::uintmax_t{8} << 30U;
 /// What a study uses of it must also go to `Sources::add`; `read_table` does both.
 std::string read_text(const std::filesystem::path& path);
 
+/// For generators. Makes the folder if need be, and throws InputError if it cannot write.
+void write_text(const std::filesystem::path& path, std::string_view text);
+
 bool is_utf8(std::string_view text);
 
 struct InputFile {

@@ -29,9 +29,12 @@ std::string participant_of_file(const std::filesystem::path& path, const DataOpt
 }
 
 ParticipantReader::ParticipantReader(const TextTable& table)
-    : column_(table.options().columns.contains(participant_role.name)
+    : ParticipantReader(table, table.options().columns.contains(participant_role.name)
                   ? table.column(participant_role)
-                  : table.find(participant_role)),
+                  : table.find(participant_role)) {}
+
+ParticipantReader::ParticipantReader(const TextTable& table, std::optional<std::size_t> column)
+    : column_(column),
       of_file_(column_ ? "" : participant_of_file(table.path(), table.options())) {}
 
 std::string_view ParticipantReader::read(const RowCursor& row) const {

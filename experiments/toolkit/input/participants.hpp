@@ -18,6 +18,8 @@ std::string participant_of_file(const std::filesystem::path& path, const DataOpt
 class ParticipantReader {
  public:
   explicit ParticipantReader(const TextTable& table);
+  /// By that column or, with none, by the file's name.
+  ParticipantReader(const TextTable& table, std::optional<std::size_t> column);
 
   std::optional<std::size_t> column() const { return column_; }
 

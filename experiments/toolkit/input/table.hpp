@@ -62,6 +62,8 @@ class TextTable {
   /// As `find`, but throws UnfitTable where there is none. `setting` is where the name came from.
   std::size_t column(std::string_view name, std::string_view setting) const;
   std::size_t column(const Role& role) const;
+  /// Throws UnfitTable with that cause, and lists the header.
+  [[noreturn]] void lack(std::string_view what) const;
 
   RowCursor rows() const;
   /// The rows in order, in runs of about `bytes`, so that threads can share one large file.
@@ -73,7 +75,6 @@ class TextTable {
   void read_header(std::string_view text);
   /// The decimal mark that the column's numbers show, or else those of the whole file.
   std::optional<DecimalMark> decimal_mark(std::size_t column) const;
-  [[noreturn]] void lack(std::string_view what) const;
   [[noreturn]] void fail(const char* position, std::size_t column, std::string_view cause) const;
 
   std::filesystem::path path_;

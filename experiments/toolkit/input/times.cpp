@@ -9,8 +9,6 @@ namespace {
 
 constexpr std::int64_t earliest_second = -2'208'988'800;  // of earliest_year
 constexpr std::int64_t end_second = 7'258'118'400;        // of latest_year
-/// A smaller number, before March 1973, is more likely a count or a spreadsheet's serial date.
-constexpr std::int64_t least_sure_epoch = 100'000'000;
 
 std::size_t main_column(const TextTable& table) {
   const auto& given = table.options().columns;

@@ -13,6 +13,8 @@ namespace gridwalk {
 
 inline constexpr int earliest_year = 1900;
 inline constexpr int latest_year = 2199;
+/// A smaller number, before March 1973, is more likely a count or a spreadsheet's serial date.
+inline constexpr std::int64_t least_sure_epoch = 100'000'000;
 
 struct Moment {
   /// What the participant's clock showed, in seconds since 1970-01-01 00:00 on that clock.
@@ -39,6 +41,9 @@ class TimeReader {
 
   std::size_t time_column() const { return time_; }
   std::optional<std::size_t> date_column() const { return date_; }
+
+  /// For a format whose order is known: it holds unless the spec or the file gave one.
+  void presume(DateOrder order) { order_ = order_.value_or(order); }
 
   /// Nothing if the cell is missing. A date alone is its midnight.
   std::optional<Moment> read(const RowCursor& row);

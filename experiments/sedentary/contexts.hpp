@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstddef>
+#include <string_view>
+#include <vector>
+
+#include "experiments/sedentary/buckets.hpp"
+#include "experiments/toolkit/evaluation/problem.hpp"
+#include "experiments/toolkit/input/dictionary.hpp"
+
+namespace gridwalk::sedentary {
+
+/// The level and the contexts of buckets, with one entry for each. No value of a bucket rests on
+/// anything that was logged after its end.
+class BucketTable {
+ public:
+  /// Reserves memory for that many entries.
+  explicit BucketTable(std::size_t entries);
+
+  /// Appends one person's buckets. `levels` are those of them that have one.
+  void add(const Person& person, const Buckets& buckets, const std::vector<RatedBucket>& levels);
+
+  /// The level comes first, and its codes are positions in `level_names`.
+  std::vector<Variable> finish();
+
+ private:
+  void add_clock(const Buckets& buckets);
+  void add_sensors(const Sensors& sensors, const Buckets& buckets);
+
+  /// Each goes to the next variable in turn.
+  void put(std::string_view name, const std::vector<std::string_view>& categories);
+  void put(std::string_view name, const std::vector<double>& numbers);
+  Variable& next_variable(std::string_view name);
+
+  std::size_t entries_;
+  std::vector<Variable> variables_;
+  std::vector<Dictionary> levels_;
+  std::size_t next_ = 0;
+};
+
+}  // namespace gridwalk::sedentary

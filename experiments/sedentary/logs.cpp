@@ -1,0 +1,87 @@
+#include "experiments/sedentary/logs.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <utility>
+
+#include <fmt/ranges.h>
+
+namespace gridwalk::sedentary {
+namespace {
+
+using Words = std::map<std::string, std::uint32_t, std::less<>>;
+
+std::optional<std::uint32_t> read_code(const RowCursor& row, std::size_t column,
+                                       std::span<const std::string_view> names,
+                                       const Words& other_words) {
+  const std::string_view cell = row.text(column);
+  if (cell.size() == 1 && cell[0] >= '0' && cell[0] <= '3') {
+    return cell[0] - '0';
+  }
+  const std::string word = plain_name(cell);
+  if (const auto name = std::ranges::find(names, word); name != names.end()) {
+    return name - names.begin();
+  }
+  if (const auto other = other_words.find(word); other != other_words.end()) {
+    return other->second;
+  }
+  const double number = row.try_number(column).value_or(-1);
+  if (std::isnan(number)) {
+    return std::nullopt;
+  }
+  if (number < 0 || number > 3 || number != std::trunc(number)) {
+    row.fail(column, fmt::format("{} is none of {}, nor their codes 0 to 3", quote(cell),
+                                 fmt::join(names, ", ")));
+  }
+  return static_cast<std::uint32_t>(number);
+}
+
+}  // namespace
+
+std::optional<std::uint32_t> read_activity(const RowCursor& row, std::size_t column) {
+  // Android's and Apple's words. A ride is sat through, and cycling counts as running.
+  static const Words other_words{{"still", 0},     {"sitting", 0},    {"lying", 0},  {"sedentary", 0},
+                                 {"invehicle", 0}, {"automotive", 0}, {"walk", 1},   {"onfoot", 1},
+                                 {"run", 2},       {"onbicycle", 2},  {"cycling", 2}, {"tilting", 3}};
+  return read_code(row, column, activity_names, other_words);
+}
+
+std::optional<std::uint32_t> read_audio(const RowCursor& row, std::size_t column) {
+  return read_code(row, column, audio_names, {});
+}
+
+CategoryCounter::CategoryCounter(std::span<const std::string_view> names) : keeps_order_(true) {
+  for (const std::string_view name : names) {
+    names_.code(name);
+  }
+}
+
+void CategoryCounter::add(Minute minute, std::string_view name) {
+  if (!name.empty()) {
+    add(minute, names_.code(name));
+  }
+}
+
+CategoryLog CategoryCounter::finish() {
+  if (!keeps_order_) {
+    const std::vector<std::uint32_t> sorted_code = names_.sort();
+    for (Tally& tally : tallies_) {
+      tally.code = sorted_code[tally.code];
+    }
+  }
+  const auto key = [](const Tally& tally) { return std::pair(tally.minute, tally.code); };
+  std::ranges::sort(tallies_, {}, key);
+  CategoryLog log{.names = names_.names()};
+  for (const Tally& tally : tallies_) {
+    if (!log.tallies.empty() && key(log.tallies.back()) == key(tally)) {
+      log.tallies.back().count += tally.count;
+    } else {
+      log.tallies.push_back(tally);
+    }
+  }
+  log.tallies.shrink_to_fit();
+  return log;
+}
+
+}  // namespace gridwalk::sedentary

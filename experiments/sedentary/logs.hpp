@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "experiments/sedentary/person.hpp"
+#include "experiments/toolkit/input/dictionary.hpp"
+#include "experiments/toolkit/input/table.hpp"
+
+namespace gridwalk::sedentary {
+
+inline constexpr Role activity_role{"activity", "activity_inference activity activity_type activity_name"};
+
+/// The position in `activity_names` of a code or a word; nothing if the cell is missing.
+std::optional<std::uint32_t> read_activity(const RowCursor& row, std::size_t column);
+/// Likewise in `audio_names`.
+std::optional<std::uint32_t> read_audio(const RowCursor& row, std::size_t column);
+
+/// Counts categories by the minute, from rows in any order.
+class CategoryCounter {
+ public:
+  CategoryCounter() = default;
+  /// These names keep their order, and their positions are their codes.
+  explicit CategoryCounter(std::span<const std::string_view> names);
+
+  void add(Minute minute, std::uint32_t code) {
+    if (!tallies_.empty() && tallies_.back().minute == minute && tallies_.back().code == code) {
+      ++tallies_.back().count;
+    } else {
+      tallies_.push_back({minute, code, 1});
+    }
+  }
+  /// An empty name is missing, and not counted.
+  void add(Minute minute, std::string_view name);
+
+  CategoryLog finish();
+
+ private:
+  Dictionary names_;
+  bool keeps_order_ = false;
+  std::vector<Tally> tallies_;
+};
+
+}  // namespace gridwalk::sedentary

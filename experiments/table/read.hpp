@@ -1,0 +1,25 @@
+#pragma once
+
+#include <vector>
+
+#include "engine/study/parameter.hpp"
+#include "engine/study/sources.hpp"
+#include "experiments/toolkit/evaluation/problem.hpp"
+
+namespace gridwalk::table {
+
+/// The rows that have a target.
+struct Dataset {
+  Observations observations;
+  /// Empty in regression.
+  Texts classes;
+  std::vector<Variable> inputs;
+  Texts notes;
+};
+
+/// The keys of [data].
+Parameters dataset_options();
+
+Dataset read_dataset(const Options& data, Sources& sources, int threads);
+
+}  // namespace gridwalk::table

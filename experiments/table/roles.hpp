@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+
+#include "experiments/toolkit/input/frame.hpp"
+
+namespace gridwalk::table {
+
+/// The names of the columns that have a role; empty where none has.
+struct Roles {
+  std::string target;
+  std::string participant;
+  std::string time;
+  /// The times are plain numbers, such as of visits, and stand as the frame's second column.
+  bool counted_time = false;
+};
+
+struct PlannedTable {
+  /// The target is its first column.
+  FramePlan plan;
+  Roles roles;
+};
+
+/// Finds the roles by the keys of [data], or else by their usual names.
+PlannedTable plan_table(const TextTable& table, const Options& data);
+
+}  // namespace gridwalk::table

@@ -1,0 +1,62 @@
+#include "experiments/table/study.hpp"
+
+#include <algorithm>
+#include <memory>
+#include <utility>
+
+#include "experiments/table/read.hpp"
+#include "experiments/table/suspects.hpp"
+#include "experiments/table/synthesize.hpp"
+#include "experiments/toolkit/evaluation/supervised_study.hpp"
+
+namespace gridwalk {
+namespace {
+
+constexpr std::string_view builtin_spec =
+#include "experiments/table/spec.toml.inc"
+    ;
+
+class TableProblem : public Problem {
+ public:
+  explicit TableProblem(std::shared_ptr<const table::Dataset> dataset)
+      : dataset_(std::move(dataset)) {}
+
+  const Observations& observations() const override { return dataset_->observations; }
+
+  Inputs inputs(const Setting& /*setting*/) const override {
+    InputBlock block;
+    for (const Variable& input : dataset_->inputs) {
+      block.variables.push_back(&input);
+    }
+    return {block};
+  }
+
+ private:
+  std::shared_ptr<const table::Dataset> dataset_;
+};
+
+std::unique_ptr<Study> load(const Spec& spec, Sources& sources, const Resources& resources) {
+  const auto dataset = std::make_shared<const table::Dataset>(
+      table::read_dataset(spec.data, sources, resources.threads));
+  SupervisedData data{
+      .notes = dataset->notes,
+      .classes = dataset->classes,
+      .make_problem = [dataset](const Setting&) { return std::make_unique<TableProblem>(dataset); }};
+  std::ranges::move(table::suspect_inputs(*dataset), std::back_inserter(data.notes));
+  return make_supervised_study(std::move(data), spec);
+}
+
+}  // namespace
+
+StudyDefinition table_study() {
+  return {.name = "table",
+          .summary = "Predict one column of any table from the others",
+          .builtin_spec = builtin_spec,
+          .data_options = table::dataset_options(),
+          .evaluation_options = supervised_options(),
+          .models = supervised_models(),
+          .load = load,
+          .synthesize = table::synthesize};
+}
+
+}  // namespace gridwalk
