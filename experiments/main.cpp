@@ -1,5 +1,7 @@
 #include "engine/cli/command_line.hpp"
+#include "experiments/sedentary/study.hpp"
+#include "experiments/table/study.hpp"
 
 int main(int argc, char** argv) {
-  return gridwalk::run_command_line(argc, argv, {});
+  return gridwalk::run_command_line(argc, argv, {gridwalk::sedentary_study(), gridwalk::table_study()});
 }

@@ -7,8 +7,6 @@
 
 #include <fmt/format.h>
 
-#include "experiments/sedentary/apps.hpp"
-
 namespace gridwalk::sedentary {
 namespace {
 
@@ -140,8 +138,7 @@ Campus invent_campus(Random random) {
   }
   for (const App& app : builtin_apps()) {
     if (!app.package.ends_with('*') && app.category != "Music and Audio") {
-      campus.apps.push_back(
-          {std::string(app.package), std::string(app.name), std::string(app.category)});
+      campus.apps.push_back(app);
     }
   }
   while (campus.apps.size() < 698) {

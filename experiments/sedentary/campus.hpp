@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "experiments/sedentary/apps.hpp"
 #include "experiments/sedentary/person.hpp"
 #include "kernels/core/random.hpp"
 
@@ -28,18 +29,12 @@ struct Course {
   Minute end = 0;
 };
 
-struct InventedApp {
-  std::string package;
-  std::string name;
-  std::string category;
-};
-
 /// A made-up campus, as varied as StudentLife's: 101 buildings, 49 courses and 698 apps.
 struct Campus {
   std::vector<Building> buildings;
   std::vector<Course> courses;
   /// The likeliest first.
-  std::vector<InventedApp> apps;
+  std::vector<App> apps;
 };
 
 enum class Doing { sleep, rest, study, lesson, meal, sport, party, travel };

@@ -117,14 +117,14 @@ class PersonReader {
     return recorded ? std::optional(spans) : std::nullopt;
   }
 
-  void read_apps(const AppDirectory& directory, Sensors& sensors) {
+  void read_running_apps(const AppDirectory& directory, Sensors& sensors) {
     CategoryCounter names;
     CategoryCounter categories;
     for_each_file(Sensor::apps, [&](const TextTable& table) {
       const std::size_t package = column(table, "RUNNING_TASKS_topActivity_mPackage");
       for_each_new_row(table, TimeReader(table), [&](const RowCursor& row, Minute minute) {
         if (const std::string_view label = row.label(package); !label.empty()) {
-          const App app = directory.find(label);
+          const auto app = directory.find(label);
           names.add(minute, app.name);
           categories.add(minute, app.category);
         }
@@ -228,7 +228,7 @@ Person read_person(std::string name, const SensorFiles& files, const AppDirector
   sensors.locked = reader.spans(Sensor::lock, shortest_listed_span);
   sensors.dark = reader.spans(Sensor::dark, shortest_listed_span);
   sensors.conversations = reader.spans(Sensor::conversation, 0);
-  reader.read_apps(apps, sensors);
+  reader.read_running_apps(apps, sensors);
   reader.read_dining(sensors);
   sensors.calendar = reader.calendar();
   return person;

@@ -126,11 +126,12 @@ std::optional<Cohort> read_studentlife(DataOptions options, const std::vector<fs
     options.zone.emplace("America/New_York");
   }
   AppDirectory apps;
+  apps.add(builtin_apps());
   if (const fs::path* beside_logs = layout.shared("appusage/apps")) {
-    apps.add(read_table(*beside_logs, options, sources));
+    apps.add(read_apps(read_table(*beside_logs, options, sources)));
   }
   for (const fs::path& path : app_tables) {
-    apps.add(read_table(path, options, sources));
+    apps.add(read_apps(read_table(path, options, sources)));
   }
 
   const std::vector<std::pair<std::string, SensorFiles>> people(layout.files_of_person.begin(),

@@ -230,7 +230,7 @@ std::string id_of(std::size_t person) { return fmt::format("u{:02}", person); }
 
 void write_apps(const fs::path& folder, const Campus& campus) {
   Log apps{"package,name,category\n"};
-  for (const InventedApp& app : campus.apps) {
+  for (const App& app : campus.apps) {
     apps.add(FMT_COMPILE("{},{},{}\n"), app.package, app.name, app.category);
   }
   write_text(folder / "app_usage" / "apps.csv", apps.text);

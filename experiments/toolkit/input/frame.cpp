@@ -166,8 +166,8 @@ FrameColumn join(std::vector<Piece> pieces, std::size_t rows, std::size_t most_l
     covered += piece.column->codes.size();
     if (joined.levels.size() > most_levels) {
       throw InputError(fmt::format(
-          "{}: column {} has more than the limit of {} categories; if it is an id or free text, "
-          "list it in data.ignore",
+          "{}: column {} has more than the limit of {} categories; list an id or free text in "
+          "data.ignore, and for a numeric target set data.task = \"regression\"",
           piece.part->path, quote(joined.name), most_levels));
     }
   }
