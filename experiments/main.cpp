@@ -3,5 +3,6 @@
 #include "experiments/table/study.hpp"
 
 int main(int argc, char** argv) {
-  return gridwalk::run_command_line(argc, argv, {gridwalk::sedentary_study(), gridwalk::table_study()});
+  return gridwalk::run_command_line(argc, argv,
+                                    {gridwalk::sedentary_study(), gridwalk::table_study()});
 }

@@ -110,9 +110,9 @@ Cohort read_activity_table(const DataOptions& options, const Options& data, Sour
     cohort.notes.push_back(fmt::format("Left out {} rows with no time.", untimed));
   }
   for (const FrameColumn& column : std::span(frame.columns).subspan(1)) {
-    cohort.notes.push_back(
-        fmt::format("Column {} is a context: its {} in each bucket.", quote(column.name),
-                    column.is_categorical() ? "commonest category" : "mean"));
+    cohort.notes.push_back(fmt::format("Column {} is a context: its {} in each bucket.",
+                                       quote(column.name),
+                                       column.is_categorical() ? "commonest category" : "mean"));
   }
   return cohort;
 }

@@ -25,7 +25,9 @@ constexpr Buildings canteens{"canteen", 75, 7};
 constexpr Buildings gyms{"gym", 82, 4};
 constexpr Buildings clubs{"club", 86, 15};
 
-int ticks_in(double hours) { return static_cast<int>(hours * 60 / tick_minutes); }
+int ticks_in(double hours) {
+  return static_cast<int>(hours * 60 / tick_minutes);
+}
 
 struct Habits {
   std::size_t home;
@@ -107,7 +109,8 @@ void add_movement(std::vector<Tick>& ticks, const Habits& habits, Random& random
 std::vector<std::size_t> draw_distinct(std::size_t wanted, std::size_t count, Random& random) {
   std::vector<std::size_t> drawn;
   while (drawn.size() < wanted) {
-    if (const std::size_t next = draw_by_rank(count, random); std::ranges::count(drawn, next) == 0) {
+    if (const std::size_t next = draw_by_rank(count, random);
+        std::ranges::count(drawn, next) == 0) {
       drawn.push_back(next);
     }
   }

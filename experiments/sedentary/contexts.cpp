@@ -15,7 +15,9 @@ using Numbers = std::vector<double>;
 
 constexpr double missing = std::numeric_limits<double>::quiet_NaN();
 
-std::string_view yes_or_no(bool yes) { return yes ? "yes" : "no"; }
+std::string_view yes_or_no(bool yes) {
+  return yes ? "yes" : "no";
+}
 
 /// `value(start)` for each bucket.
 auto each_start(const Buckets& buckets, const auto& value) {
@@ -190,7 +192,8 @@ void BucketTable::add(const Person& person, const Buckets& buckets,
     if (const auto* categories = std::get_if<CategoryLog>(&context.log)) {
       put(context.name, majors(*categories, buckets));
     } else {
-      put(context.name, means(std::get<std::vector<Measure>>(context.log), &Measure::value, buckets));
+      put(context.name,
+          means(std::get<std::vector<Measure>>(context.log), &Measure::value, buckets));
     }
   }
 }
@@ -201,12 +204,15 @@ void BucketTable::add_clock(const Buckets& buckets) {
   const auto day = [](Minute start) { return floor_divide(start, minutes_per_day); };
   const auto clock = [&](Minute start) { return start - day(start) * minutes_per_day; };
   put("date_of_month", each_start(buckets, [&](Minute start) {
-        const std::chrono::year_month_day date{std::chrono::sys_days(std::chrono::days(day(start)))};
+        const std::chrono::year_month_day date{
+            std::chrono::sys_days(std::chrono::days(day(start)))};
         return numeral(static_cast<unsigned>(date.day()));
       }));
-  put("day_of_week", each_start(buckets, [&](Minute start) { return weekdays[weekday_of(day(start))]; }));
+  put("day_of_week",
+      each_start(buckets, [&](Minute start) { return weekdays[weekday_of(day(start))]; }));
   put("hour_of_day", each_start(buckets, [&](Minute start) { return numeral(clock(start) / 60); }));
-  put("minute_of_hour", each_start(buckets, [&](Minute start) { return numeral(clock(start) % 60); }));
+  put("minute_of_hour",
+      each_start(buckets, [&](Minute start) { return numeral(clock(start) % 60); }));
 }
 
 void BucketTable::add_sensors(const Sensors& sensors, const Buckets& buckets) {

@@ -18,9 +18,10 @@ Minute minute_of_week(const json& period, const char* edge) {
   const std::string clock = period.at(edge).get<std::string>();
   const auto time = parse_time(clock);
   if (day < 1 || day > 7 || !time || !time->clock) {
-    throw InputError(fmt::format("a period needs a day from 1 to 7 and a time like \"11:15\", not "
-                                 "{} and {}",
-                                 day, quote(clock)));
+    throw InputError(
+        fmt::format("a period needs a day from 1 to 7 and a time like \"11:15\", not "
+                    "{} and {}",
+                    day, quote(clock)));
   }
   return (day - 1) * minutes_per_day + minute_of(*time->clock);
 }
@@ -65,11 +66,11 @@ std::vector<std::optional<std::int64_t>> header_days(const TextTable& table) {
       days[column] = dates[column]->days(order.value_or(DateOrder::month_first));
     }
     if (dates[column] && !days[column]) {
-      table.lack(fmt::format("column {} is headed by no certain date; see data.date_order",
-                             column + 1));
+      table.lack(
+          fmt::format("column {} is headed by no certain date; see data.date_order", column + 1));
     }
   }
-  if (std::ranges::count(days, std::nullopt) == std::ssize(days)) {
+  if (std::ranges::none_of(days, &std::optional<std::int64_t>::has_value)) {
     table.lack("no column is headed by a date");
   }
   return days;

@@ -41,9 +41,10 @@ std::optional<std::uint32_t> read_code(const RowCursor& row, std::size_t column,
 
 std::optional<std::uint32_t> read_activity(const RowCursor& row, std::size_t column) {
   // Android's and Apple's words. A ride is sat through, and cycling counts as running.
-  static const Words other_words{{"still", 0},     {"sitting", 0},    {"lying", 0},  {"sedentary", 0},
-                                 {"invehicle", 0}, {"automotive", 0}, {"walk", 1},   {"onfoot", 1},
-                                 {"run", 2},       {"onbicycle", 2},  {"cycling", 2}, {"tilting", 3}};
+  static const Words other_words{{"still", 0},     {"sitting", 0},   {"lying", 0},
+                                 {"sedentary", 0}, {"invehicle", 0}, {"automotive", 0},
+                                 {"walk", 1},      {"onfoot", 1},    {"run", 2},
+                                 {"onbicycle", 2}, {"cycling", 2},   {"tilting", 3}};
   return read_code(row, column, activity_names, other_words);
 }
 

@@ -12,7 +12,8 @@
 
 namespace gridwalk::sedentary {
 
-inline constexpr Role activity_role{"activity", "activity_inference activity activity_type activity_name"};
+inline constexpr Role activity_role{"activity",
+                                    "activity_inference activity activity_type activity_name"};
 
 /// The position in `activity_names` of a code or a word; nothing if the cell is missing.
 std::optional<std::uint32_t> read_activity(const RowCursor& row, std::size_t column);

@@ -26,7 +26,8 @@ constexpr Minute minute_of(std::int64_t local_seconds) {
 /// In the order of StudentLife's codes.
 inline constexpr std::array<std::string_view, 4> activity_names{"stationary", "walking", "running",
                                                                 "unknown"};
-inline constexpr std::array<std::string_view, 4> audio_names{"silence", "voice", "noise", "unknown"};
+inline constexpr std::array<std::string_view, 4> audio_names{"silence", "voice", "noise",
+                                                             "unknown"};
 inline constexpr std::uint32_t stationary = 0;
 inline constexpr std::uint32_t unknown_activity = 3;
 

@@ -52,8 +52,8 @@ class PersonReader {
         const auto time = times.read(row);
         const auto code = read_code(row, column);
         if (time && code) {
-          samples.push_back({(time->utc * 1'000 + time->millisecond) * 4 + *code,
-                             minute_of(time->local)});
+          samples.push_back(
+              {(time->utc * 1'000 + time->millisecond) * 4 + *code, minute_of(time->local)});
         }
       }
     });

@@ -104,11 +104,14 @@ std::string coverage(const Layout& layout, const std::vector<Person>& people) {
                                  std::ranges::count_if(layout.files_of_person, has_file)));
   }
   const auto has_courses = [](const Person& person) { return person.sensors->lessons.has_value(); };
-  const auto has_deadlines = [](const Person& person) { return !person.sensors->deadlines.empty(); };
-  return fmt::format("People with each source, whose variables are missing for the others: {}, "
-                     "courses {}, deadlines {}.",
-                     fmt::join(counts, ", "), std::ranges::count_if(people, has_courses),
-                     std::ranges::count_if(people, has_deadlines));
+  const auto has_deadlines = [](const Person& person) {
+    return !person.sensors->deadlines.empty();
+  };
+  return fmt::format(
+      "People with each source, whose variables are missing for the others: {}, "
+      "courses {}, deadlines {}.",
+      fmt::join(counts, ", "), std::ranges::count_if(people, has_courses),
+      std::ranges::count_if(people, has_deadlines));
 }
 
 }  // namespace

@@ -55,9 +55,10 @@ void count_people_without_rows(Cohort& cohort, const Spec& spec) {
     }
   }
   if (!any_rows) {
-    throw InputError(fmt::format("{}: nobody has activity samples in two buckets in a row, so "
-                                 "there is nothing to predict",
-                                 fmt::join(spec.data.texts("path"), ", ")));
+    throw InputError(
+        fmt::format("{}: nobody has activity samples in two buckets in a row, so "
+                    "there is nothing to predict",
+                    fmt::join(spec.data.texts("path"), ", ")));
   }
   if (!counts.empty()) {
     cohort.notes.push_back(fmt::format(
@@ -86,28 +87,29 @@ std::unique_ptr<Study> load(const Spec& spec, Sources& sources, const Resources&
 }  // namespace
 
 StudyDefinition sedentary_study() {
-  return {.name = "sedentary",
-          .summary = "Predict how sedentary the next minutes will be, from phone sensors (He and Agu)",
-          .builtin_spec = builtin_spec,
-          .data_options = sedentary::cohort_options(),
-          .evaluation_options = supervised_options({.folds = 3}),
-          .parameters = {{.name = "category",
-                          .fallback = std::string("current"),
-                          .choices = {"history", "current", "all"}},
-                         {.name = "bucket_minutes",
-                          .kind = Kind::integer,
-                          .fallback = usual_bucket_minutes,
-                          .least = 1,
-                          .most = sedentary::minutes_per_week,
-                          .defines_target = true},
-                         {.name = "order",
-                          .kind = Kind::integer,
-                          .fallback = std::int64_t{1},
-                          .least = 1,
-                          .most = sedentary::highest_order}},
-          .models = supervised_models(),
-          .load = load,
-          .synthesize = sedentary::synthesize};
+  return {
+      .name = "sedentary",
+      .summary = "Predict how sedentary the next minutes will be, from phone sensors (He and Agu)",
+      .builtin_spec = builtin_spec,
+      .data_options = sedentary::cohort_options(),
+      .evaluation_options = supervised_options({.folds = 3}),
+      .parameters = {{.name = "category",
+                      .fallback = std::string("current"),
+                      .choices = {"history", "current", "all"}},
+                     {.name = "bucket_minutes",
+                      .kind = Kind::integer,
+                      .fallback = usual_bucket_minutes,
+                      .least = 1,
+                      .most = sedentary::minutes_per_week,
+                      .defines_target = true},
+                     {.name = "order",
+                      .kind = Kind::integer,
+                      .fallback = std::int64_t{1},
+                      .least = 1,
+                      .most = sedentary::highest_order}},
+      .models = supervised_models(),
+      .load = load,
+      .synthesize = sedentary::synthesize};
 }
 
 }  // namespace gridwalk

@@ -44,7 +44,8 @@ struct Log {
 /// Lists the spans in which a state holds, if they last long enough.
 class SpanLog {
  public:
-  SpanLog(std::string header, std::int64_t shortest) : log_{std::move(header)}, shortest_(shortest) {}
+  SpanLog(std::string header, std::int64_t shortest)
+      : log_{std::move(header)}, shortest_(shortest) {}
 
   void note(std::int64_t time, bool holds) {
     if (!holds && since_ != 0 && time - since_ >= shortest_) {
@@ -194,7 +195,8 @@ class Phone {
     const std::string_view front =
         tick.music ? "com.pandora.android" : std::string_view(campus_.apps[app_].package);
     int task = 0;
-    for (const std::string_view package : {front, front, std::string_view("com.android.launcher")}) {
+    for (const std::string_view package :
+         {front, front, std::string_view("com.android.launcher")}) {
       apps_.add(FMT_COMPILE("s{0},phone,{0},{1}.Main,{1},{2},1,1,{1}.Main,{1}\n"), utc, package,
                 ++task);
     }
@@ -211,13 +213,15 @@ class Phone {
 
   Log activity_{"timestamp, activity inference\n"};
   Log audio_{"timestamp, audio inference\n"};
-  Log gps_{"time,provider,network_type,accuracy,latitude,longitude,altitude,bearing,speed,"
-           "travelstate\n"};
+  Log gps_{
+      "time,provider,network_type,accuracy,latitude,longitude,altitude,bearing,speed,"
+      "travelstate\n"};
   Log wifi_{"time,location\n"};
-  Log apps_{"\ufeffid,device,timestamp,RUNNING_TASKS_baseActivity_mClass,"
-            "RUNNING_TASKS_baseActivity_mPackage,RUNNING_TASKS_id,RUNNING_TASKS_numActivities,"
-            "RUNNING_TASKS_numRunning,RUNNING_TASKS_topActivity_mClass,"
-            "RUNNING_TASKS_topActivity_mPackage\n"};
+  Log apps_{
+      "\ufeffid,device,timestamp,RUNNING_TASKS_baseActivity_mClass,"
+      "RUNNING_TASKS_baseActivity_mPackage,RUNNING_TASKS_id,RUNNING_TASKS_numActivities,"
+      "RUNNING_TASKS_numRunning,RUNNING_TASKS_topActivity_mClass,"
+      "RUNNING_TASKS_topActivity_mPackage\n"};
   Log dining_;
   Log calendar_{"\ufeffid,device,timestamp,ACCOUNT_LABEL,DATE,TIME\n"};
   SpanLog talk_{"start_timestamp, end_timestamp\n", 0};
@@ -226,7 +230,9 @@ class Phone {
   SpanLog locked_{"start,end\n", seconds_per_hour};
 };
 
-std::string id_of(std::size_t person) { return fmt::format("u{:02}", person); }
+std::string id_of(std::size_t person) {
+  return fmt::format("u{:02}", person);
+}
 
 void write_apps(const fs::path& folder, const Campus& campus) {
   Log apps{"package,name,category\n"};
@@ -241,12 +247,13 @@ void write_timetable(const fs::path& folder, const Campus& campus) {
   for (const Course& course : campus.courses) {
     Texts periods;
     for (const int weekday : course.weekdays) {
-      periods.push_back(fmt::format(R"({{"day": {}, "start": "{:02}:{:02}", "end": "{:02}:{:02}"}})",
-                                    weekday + 1, course.begin / 60, course.begin % 60,
-                                    course.end / 60, course.end % 60));
+      periods.push_back(
+          fmt::format(R"({{"day": {}, "start": "{:02}:{:02}", "end": "{:02}:{:02}"}})", weekday + 1,
+                      course.begin / 60, course.begin % 60, course.end / 60, course.end % 60));
     }
     courses.push_back(fmt::format(R"("{}": {{"location": "{}", "periods": [{}]}})", course.name,
-                                  campus.buildings[course.building].name, fmt::join(periods, ", ")));
+                                  campus.buildings[course.building].name,
+                                  fmt::join(periods, ", ")));
   }
   write_text(folder / "education" / "class_info.json",
              fmt::format("{{\n{}\n}}\n", fmt::join(courses, ",\n")));
@@ -268,7 +275,9 @@ void write_enrolment(const fs::path& folder, const Campus& campus, const Term& t
     classes += '\n';
     deadlines += "\n" + id_of(person);
     for (int day = 0; day < term.days; ++day) {
-      const auto is_due = [&](std::size_t course) { return (day + course) % (7 + course % 8) == 0; };
+      const auto is_due = [&](std::size_t course) {
+        return (day + course) % (7 + course % 8) == 0;
+      };
       deadlines += fmt::format(",{}", std::ranges::count_if(courses, is_due));
     }
   }

@@ -36,9 +36,9 @@ bool is_missing_at(const FrameColumn& column, std::size_t row) {
 void drop_unusable_rows(Frame& frame, const Roles& roles, bool needs_time) {
   Rows rows;
   for (std::uint32_t row = 0; row < frame.rows; ++row) {
-    const bool untimed = needs_time && (roles.counted_time
-                                            ? is_missing_at(frame.columns[1], row)
-                                            : frame.utc_milliseconds[row] == Frame::no_time);
+    const bool untimed =
+        needs_time && (roles.counted_time ? is_missing_at(frame.columns[1], row)
+                                          : frame.utc_milliseconds[row] == Frame::no_time);
     if (!untimed && !is_missing_at(frame.columns[0], row)) {
       rows.push_back(row);
     }
@@ -103,9 +103,10 @@ Texts classes_of(const FrameColumn& target, const Options& data, const std::stri
         classes, [&](const auto& name) { return *value(name) == std::trunc(*value(name)); });
     const bool thin = classes.size() * 5 > target.codes.size();
     if (classes.size() > 10 && (!whole || thin)) {
-      throw InputError(fmt::format("{} holds {} different numbers; to predict a number, set "
-                                   "data.task = \"regression\"",
-                                   place, classes.size()));
+      throw InputError(
+          fmt::format("{} holds {} different numbers; to predict a number, set "
+                      "data.task = \"regression\"",
+                      place, classes.size()));
     }
   }
   if (classes.size() < 2 || classes.size() > most_classes) {
@@ -150,8 +151,8 @@ void take_participants(const Frame& frame, const Roles& roles, const Options& da
     return;
   }
   if (!data.has("participant") && !roles.participant.empty() && names.size() == frame.rows) {
-    dataset.notes.push_back(fmt::format("Column {} names each row once, so it is left out.",
-                                        quote(roles.participant)));
+    dataset.notes.push_back(
+        fmt::format("Column {} names each row once, so it is left out.", quote(roles.participant)));
     return;
   }
   dataset.notes.push_back(
@@ -200,8 +201,9 @@ void take_times(const Frame& frame, const Roles& roles, const Zone& zone, Datase
     };
   }
   dataset.notes.push_back(fmt::format(
-      observations.time.empty() ? fmt::runtime("Column {} holds times, but not for all rows, so it is left out.")
-                                : fmt::runtime("Column {} gives the time."),
+      observations.time.empty()
+          ? fmt::runtime("Column {} holds times, but not for all rows, so it is left out.")
+          : fmt::runtime("Column {} gives the time."),
       quote(roles.time)));
 }
 
@@ -237,16 +239,15 @@ void take_inputs(std::span<FrameColumn> columns, Dataset& dataset) {
 }  // namespace
 
 Parameters dataset_options() {
-  return format_options(input_column_options(
-      {{.name = "target"},
-       {.name = "task",
-        .fallback = std::string("classification"),
-        .choices = {"classification", "regression"}},
-       {.name = "positive"},
-       {.name = "participant"},
-       {.name = "participant_pattern"},
-       {.name = "time"},
-       {.name = "horizon"}}));
+  return format_options(input_column_options({{.name = "target"},
+                                              {.name = "task",
+                                               .fallback = std::string("classification"),
+                                               .choices = {"classification", "regression"}},
+                                              {.name = "positive"},
+                                              {.name = "participant"},
+                                              {.name = "participant_pattern"},
+                                              {.name = "time"},
+                                              {.name = "horizon"}}));
 }
 
 Dataset read_dataset(const Options& data, Sources& sources, int threads) {

@@ -53,7 +53,8 @@ void plan_time(const TextTable& table, const Options& data, PlannedTable& planne
   planned.roles.time = table.names()[*time];
   const std::string cell = first_filled_cell(table, *time);
   const bool dated = holds_dates(table, *time);
-  if (!dated && (parse_number(cell, DecimalMark::point) || parse_number(cell, DecimalMark::comma))) {
+  if (!dated &&
+      (parse_number(cell, DecimalMark::point) || parse_number(cell, DecimalMark::comma))) {
     planned.roles.counted_time = true;
     planned.plan.columns.push_back({planned.roles.time, *time, ColumnPlan::As::numbers});
   } else {
@@ -67,8 +68,8 @@ PlannedTable plan_table(const TextTable& table, const Options& data) {
   const std::size_t target = target_column(table, data);
   const bool regression = data.text("task") == "regression";
   PlannedTable planned{.roles = {.target = table.names()[target]}};
-  planned.plan.columns.push_back(
-      {planned.roles.target, target, regression ? ColumnPlan::As::numbers : ColumnPlan::As::classes});
+  planned.plan.columns.push_back({planned.roles.target, target,
+                                  regression ? ColumnPlan::As::numbers : ColumnPlan::As::classes});
 
   auto participant = data.has("participant")
                          ? table.column(data.text("participant"), "data.participant")

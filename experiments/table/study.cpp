@@ -38,10 +38,11 @@ class TableProblem : public Problem {
 std::unique_ptr<Study> load(const Spec& spec, Sources& sources, const Resources& resources) {
   const auto dataset = std::make_shared<const table::Dataset>(
       table::read_dataset(spec.data, sources, resources.threads));
-  SupervisedData data{
-      .notes = dataset->notes,
-      .classes = dataset->classes,
-      .make_problem = [dataset](const Setting&) { return std::make_unique<TableProblem>(dataset); }};
+  SupervisedData data{.notes = dataset->notes,
+                      .classes = dataset->classes,
+                      .make_problem = [dataset](const Setting&) {
+                        return std::make_unique<TableProblem>(dataset);
+                      }};
   std::ranges::move(table::suspect_inputs(*dataset), std::back_inserter(data.notes));
   return make_supervised_study(std::move(data), spec);
 }

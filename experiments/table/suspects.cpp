@@ -95,9 +95,10 @@ Texts suspect_inputs(const Dataset& dataset) {
       notes.push_back(fmt::format("Input {} looks like an id; if it is, list it in data.ignore.",
                                   quote(input.name)));
     } else if (gives_target_away(input, dataset)) {
-      notes.push_back(fmt::format("Input {} alone gives the target away; unless it is known before "
-                                  "the target is, list it in data.ignore.",
-                                  quote(input.name)));
+      notes.push_back(
+          fmt::format("Input {} alone gives the target away; unless it is known before "
+                      "the target is, list it in data.ignore.",
+                      quote(input.name)));
     }
   }
   return notes;

@@ -93,7 +93,8 @@ Frame read_part(RowCursor row, const FramePlan& plan, const std::vector<Content>
     }
     if (times) {
       const auto time = times->read(row);
-      part.utc_milliseconds.push_back(time ? time->utc * 1'000 + time->millisecond : Frame::no_time);
+      part.utc_milliseconds.push_back(time ? time->utc * 1'000 + time->millisecond
+                                           : Frame::no_time);
       part.local_seconds.push_back(time ? time->local : Frame::no_time);
     }
     for (std::size_t index = 0; index < contents.size(); ++index) {
@@ -245,10 +246,12 @@ Frame read_frame(const DataOptions& options, Sources& sources, int threads,
   }
   Frame frame = join(parts, threads);
   if (frame.rows == 0) {
-    throw InputError(fmt::format("{}: there is no row below the header", options.paths[0].string()));
+    throw InputError(
+        fmt::format("{}: there is no row below the header", options.paths[0].string()));
   }
   const std::size_t used = files.size() - passed_over.size();
-  frame.notes = {fmt::format("Read {} rows from {} file{}.", frame.rows, used, used > 1 ? "s" : "")};
+  frame.notes = {
+      fmt::format("Read {} rows from {} file{}.", frame.rows, used, used > 1 ? "s" : "")};
   for (const std::string& reason : passed_over) {
     frame.notes.push_back(fmt::format("Passed over {}.", reason));
   }
@@ -269,9 +272,10 @@ void add_input_columns(FramePlan& plan, const TextTable& table, const Options& d
   std::vector<bool> left_out = listed(table, data, "ignore");
   const auto give_role = [&](std::optional<std::size_t> column) {
     if (column && inputs[*column]) {
-      throw InputError(fmt::format("{}: column {} is in data.inputs, but a column with a role, such "
-                                   "as the target or the participant, is never an input",
-                                   table.path().string(), quote(table.names()[*column])));
+      throw InputError(
+          fmt::format("{}: column {} is in data.inputs, but a column with a role, such "
+                      "as the target or the participant, is never an input",
+                      table.path().string(), quote(table.names()[*column])));
     }
     if (column) {
       left_out[*column] = true;

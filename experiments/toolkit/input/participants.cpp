@@ -30,8 +30,8 @@ std::string participant_of_file(const std::filesystem::path& path, const DataOpt
 
 ParticipantReader::ParticipantReader(const TextTable& table)
     : ParticipantReader(table, table.options().columns.contains(participant_role.name)
-                  ? table.column(participant_role)
-                  : table.find(participant_role)) {}
+                                   ? table.column(participant_role)
+                                   : table.find(participant_role)) {}
 
 ParticipantReader::ParticipantReader(const TextTable& table, std::optional<std::size_t> column)
     : column_(column),

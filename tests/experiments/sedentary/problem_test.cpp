@@ -78,11 +78,10 @@ TEST(NextLevel, DrawsTheLevelsAtTheirBoundsAndCountsCopiesOnce) {
   EXPECT_THAT(problem.observations().labels, ElementsAre(1, 1, 0, 0));
   EXPECT_EQ(problem.observations().format_time(problem.observations().time[3]),
             "2013-03-27T13:40:00");
-  EXPECT_THAT(
-      columns_of(problem, variant("history", 2)),
-      ElementsAre(Pair("level", ElementsAre("very_sedentary", "sedentary", "sedentary",
-                                            "very_sedentary")),
-                  Pair("level_lag1", ElementsAre("", "very_sedentary", "sedentary", ""))));
+  EXPECT_THAT(columns_of(problem, variant("history", 2)),
+              ElementsAre(Pair("level", ElementsAre("very_sedentary", "sedentary", "sedentary",
+                                                    "very_sedentary")),
+                          Pair("level_lag1", ElementsAre("", "very_sedentary", "sedentary", ""))));
 }
 
 TEST(NextLevel, TakesATablesFurtherColumnsAsContexts) {
@@ -133,9 +132,9 @@ TEST(NextLevel, KnowsOnlyWhatWasKnownAtTheEndOfTheBucket) {
 
 TEST(NextLevel, SpendsNothingOnTheYearsUpToAStrayDate) {
   const InputFolder folder;
-  folder.write("sensing/activity/activity_u01.csv",
-               fmt::format("timestamp,activity\n0,0\n60,0\n{},0\n{},1\n4070908800,0\n", noon,
-                           noon + 60));
+  folder.write(
+      "sensing/activity/activity_u01.csv",
+      fmt::format("timestamp,activity\n0,0\n60,0\n{},0\n{},1\n4070908800,0\n", noon, noon + 60));
   folder.write("sensing/activity/activity_u02.csv", "");
   folder.write("sensing/dark/dark_u01.csv", "start,end\n0,4070908800\n1364400000,4070908800\n");
   const Cohort cohort = read(folder.path());
@@ -158,13 +157,15 @@ TEST(NextLevel, NamesBadCellsAndKeysThatDoNotApply) {
   EXPECT_THAT(error(), HasSubstr("class_info.json: course \"A\": a period needs"));
   folder.write("education/class_info.json", R"({"A": {"per)");
   EXPECT_THAT(error(), HasSubstr("class_info.json: "));
-  folder.write("sensing/activity/activity_u01.csv", fmt::format("timestamp,activity\n{},7\n", noon));
+  folder.write("sensing/activity/activity_u01.csv",
+               fmt::format("timestamp,activity\n{},7\n", noon));
   EXPECT_THAT(error(), HasSubstr("line 2, column 2 \"activity\": \"7\" is none of stationary"));
 }
 
 TEST(NextLevel, GivesTheKnownValuesOfStudentLife) {
   const char* data = std::getenv("GRIDWALK_DATA");
-  const auto folder = std::filesystem::path(data != nullptr ? data : "../shared/data") / "studentlife";
+  const auto folder =
+      std::filesystem::path(data != nullptr ? data : "../shared/data") / "studentlife";
   if (!std::filesystem::exists(folder)) {
     GTEST_SKIP() << "no StudentLife data in " << folder;
   }
@@ -175,8 +176,10 @@ TEST(NextLevel, GivesTheKnownValuesOfStudentLife) {
   };
   const Cohort cohort = read(folder);
   EXPECT_THAT(cohort.notes, Contains(HasSubstr("Left out 45 people")));
-  for (const Known& known : {Known{20, {1'812, 236, 7'688}, 0.8195}, {50, {945, 231, 2'736}, 0.7247},
-                             {60, {797, 252, 2'216}, 0.7014}, {360, {159, 135, 266}, 0.4982}}) {
+  for (const Known& known : {Known{20, {1'812, 236, 7'688}, 0.8195},
+                             {50, {945, 231, 2'736}, 0.7247},
+                             {60, {797, 252, 2'216}, 0.7014},
+                             {360, {159, 135, 266}, 0.4982}}) {
     const NextLevelProblem problem(cohort.people, known.width);
     const std::vector<std::int32_t>& labels = problem.observations().labels;
     Rows rows(labels.size());

@@ -28,7 +28,9 @@ Dataset read(std::string_view text, const Options& data = {}) {
   return read_folder(folder, data);
 }
 
-Options with(const std::string& key, const Value& value) { return {{{key, value}}}; }
+Options with(const std::string& key, const Value& value) {
+  return {{{key, value}}};
+}
 
 Texts input_names(const Dataset& dataset) {
   Texts names;
@@ -98,7 +100,8 @@ TEST(TableDataset, FollowsTheKeysOfData) {
   const std::string text = "visit,time,a,b,outcome\n1,30,1,5,1\n2.5,45,2,6,0\n";
   EXPECT_THAT(input_names(read(text)), ElementsAre("visit", "time", "a", "b"));
   EXPECT_THAT(input_names(read(text, with("inputs", Texts{"B"}))), ElementsAre("b"));
-  EXPECT_THAT(input_names(read(text, with("ignore", Texts{"a", "time"}))), ElementsAre("visit", "b"));
+  EXPECT_THAT(input_names(read(text, with("ignore", Texts{"a", "time"}))),
+              ElementsAre("visit", "b"));
   EXPECT_THAT(read(text, with("categorical", Texts{"b"})).inputs[3].levels, ElementsAre("5", "6"));
   EXPECT_THAT(read(text, with("positive", "0")).classes, ElementsAre("1", "0"));
   EXPECT_THAT(read(text, with("task", "regression")).observations.values, ElementsAre(1, 0));
@@ -107,8 +110,8 @@ TEST(TableDataset, FollowsTheKeysOfData) {
   EXPECT_EQ(counted.format_time(counted.time[1]), "2.5");
   EXPECT_EQ(counted.time[1] - counted.time[0], 1.5 * counted.horizon_seconds);
 
-  const Dataset dated = read("date,time,x,target\n13/1/2024,9:30,1,a\n14/1/2024,9:30,2,b\n",
-                             with("horizon", "3h"));
+  const Dataset dated =
+      read("date,time,x,target\n13/1/2024,9:30,1,a\n14/1/2024,9:30,2,b\n", with("horizon", "3h"));
   EXPECT_THAT(dated.observations.time, ElementsAre(1'705'138'200, 1'705'224'600));
   EXPECT_EQ(dated.observations.horizon_seconds, 10'800);
   EXPECT_THAT(input_names(dated), ElementsAre("x"));
@@ -144,8 +147,8 @@ TEST(TableDataset, SaysWhatIsWrong) {
 TEST(TableDataset, PointsOutIdsAndInputsThatGiveTheTargetAway) {
   std::string text = "row,code,noise,dose,ward,target\n";
   for (int row = 0; row < 40; ++row) {
-    text += fmt::format("{0},k{0},{1},{2},w{3},{4}\n", row, row % 7, row % 2 * 900 + row % 3, row % 4,
-                        row % 2);
+    text += fmt::format("{0},k{0},{1},{2},w{3},{4}\n", row, row % 7, row % 2 * 900 + row % 3,
+                        row % 4, row % 2);
   }
   EXPECT_THAT(suspect_inputs(read(text)),
               ElementsAre(HasSubstr("\"row\" looks like an id"), HasSubstr("\"code\" looks like"),
