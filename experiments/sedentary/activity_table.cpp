@@ -18,7 +18,7 @@ using RowNumbers = std::vector<std::uint32_t>;
 
 double activity_as_number(const RowCursor& row, std::size_t column) {
   const auto code = read_activity(row, column);
-  return code ? *code : std::numeric_limits<double>::quiet_NaN();
+  return code != no_code ? code : std::numeric_limits<double>::quiet_NaN();
 }
 
 /// Some order in which equal cells are neighbours, missing ones too.

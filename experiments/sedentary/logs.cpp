@@ -12,13 +12,9 @@ namespace {
 
 using Words = std::map<std::string, std::uint32_t, std::less<>>;
 
-std::optional<std::uint32_t> read_code(const RowCursor& row, std::size_t column,
-                                       std::span<const std::string_view> names,
-                                       const Words& other_words) {
+std::uint32_t read_spelled_code(const RowCursor& row, std::size_t column,
+                                std::span<const std::string_view> names, const Words& other_words) {
   const std::string_view cell = row.text(column);
-  if (cell.size() == 1 && cell[0] >= '0' && cell[0] <= '3') {
-    return cell[0] - '0';
-  }
   const std::string word = plain_name(cell);
   if (const auto name = std::ranges::find(names, word); name != names.end()) {
     return name - names.begin();
@@ -28,7 +24,7 @@ std::optional<std::uint32_t> read_code(const RowCursor& row, std::size_t column,
   }
   const double number = row.try_number(column).value_or(-1);
   if (std::isnan(number)) {
-    return std::nullopt;
+    return no_code;
   }
   if (number < 0 || number > 3 || number != std::trunc(number)) {
     row.fail(column, fmt::format("{} is none of {}, nor their codes 0 to 3", quote(cell),
@@ -37,9 +33,16 @@ std::optional<std::uint32_t> read_code(const RowCursor& row, std::size_t column,
   return static_cast<std::uint32_t>(number);
 }
 
+std::uint32_t read_code(const RowCursor& row, std::size_t column,
+                        std::span<const std::string_view> names, const Words& other_words) {
+  const std::string_view cell = row.text(column);
+  const bool is_code = cell.size() == 1 && cell[0] >= '0' && cell[0] <= '3';
+  return is_code ? cell[0] - '0' : read_spelled_code(row, column, names, other_words);
+}
+
 }  // namespace
 
-std::optional<std::uint32_t> read_activity(const RowCursor& row, std::size_t column) {
+std::uint32_t read_activity(const RowCursor& row, std::size_t column) {
   // Android's and Apple's words. A ride is sat through, and cycling counts as running.
   static const Words other_words{{"still", 0},     {"sitting", 0},   {"lying", 0},
                                  {"sedentary", 0}, {"invehicle", 0}, {"automotive", 0},
@@ -48,8 +51,9 @@ std::optional<std::uint32_t> read_activity(const RowCursor& row, std::size_t col
   return read_code(row, column, activity_names, other_words);
 }
 
-std::optional<std::uint32_t> read_audio(const RowCursor& row, std::size_t column) {
-  return read_code(row, column, audio_names, {});
+std::uint32_t read_audio(const RowCursor& row, std::size_t column) {
+  static const Words no_other_words;
+  return read_code(row, column, audio_names, no_other_words);
 }
 
 CategoryCounter::CategoryCounter(std::span<const std::string_view> names) : keeps_order_(true) {
@@ -72,7 +76,7 @@ CategoryLog CategoryCounter::finish() {
     }
   }
   const auto key = [](const Tally& tally) { return std::pair(tally.minute, tally.code); };
-  std::ranges::sort(tallies_, {}, key);
+  std::ranges::stable_sort(tallies_, {}, key);  // quick on nearly sorted tallies
   CategoryLog log{.names = names_.names()};
   for (const Tally& tally : tallies_) {
     if (!log.tallies.empty() && key(log.tallies.back()) == key(tally)) {

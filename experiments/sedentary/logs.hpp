@@ -1,7 +1,7 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
-#include <optional>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -15,10 +15,12 @@ namespace gridwalk::sedentary {
 inline constexpr Role activity_role{"activity",
                                     "activity_inference activity activity_type activity_name"};
 
-/// The position in `activity_names` of a code or a word; nothing if the cell is missing.
-std::optional<std::uint32_t> read_activity(const RowCursor& row, std::size_t column);
+inline constexpr std::uint32_t no_code = 4;
+
+/// The position in `activity_names` of a code or a word; `no_code` if the cell is missing.
+std::uint32_t read_activity(const RowCursor& row, std::size_t column);
 /// Likewise in `audio_names`.
-std::optional<std::uint32_t> read_audio(const RowCursor& row, std::size_t column);
+std::uint32_t read_audio(const RowCursor& row, std::size_t column);
 
 /// Counts categories by the minute, from rows in any order.
 class CategoryCounter {
@@ -28,11 +30,15 @@ class CategoryCounter {
   explicit CategoryCounter(std::span<const std::string_view> names);
 
   void add(Minute minute, std::uint32_t code) {
-    if (!tallies_.empty() && tallies_.back().minute == minute && tallies_.back().code == code) {
-      ++tallies_.back().count;
-    } else {
-      tallies_.push_back({minute, code, 1});
+    // Rows mostly come in order, so this keeps the list short; `finish` merges the rest.
+    const auto recent = std::span(tallies_).last(std::min<std::size_t>(tallies_.size(), 4));
+    for (auto tally = recent.rbegin(); tally != recent.rend(); ++tally) {
+      if (tally->minute == minute && tally->code == code) {
+        ++tally->count;
+        return;
+      }
     }
+    tallies_.push_back({minute, code, 1});
   }
   /// An empty name is missing, and not counted.
   void add(Minute minute, std::string_view name);

@@ -51,9 +51,9 @@ class PersonReader {
       for (RowCursor row = table.rows(); row.next();) {
         const auto time = times.read(row);
         const auto code = read_code(row, column);
-        if (time && code) {
+        if (time && code != no_code) {
           samples.push_back(
-              {(time->utc * 1'000 + time->millisecond) * 4 + *code, minute_of(time->local)});
+              {(time->utc * 1'000 + time->millisecond) * 4 + code, minute_of(time->local)});
         }
       }
     });

@@ -79,7 +79,7 @@ void TimeReader::survey(const TextTable& table) {
   }
 }
 
-std::optional<Moment> TimeReader::read(const RowCursor& row) {
+std::optional<Moment> TimeReader::read_any(const RowCursor& row) {
   if (const auto epoch = epoch_in(row.text(time_))) {
     return from_epoch(row, *epoch);
   }

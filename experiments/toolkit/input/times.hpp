@@ -46,9 +46,33 @@ class TimeReader {
   void presume(DateOrder order) { order_ = order_.value_or(order); }
 
   /// Nothing if the cell is missing. A date alone is its midnight.
-  std::optional<Moment> read(const RowCursor& row);
+  std::optional<Moment> read(const RowCursor& row) {
+    // Sensor logs run to millions of epoch seconds, for which a call costs more than the work.
+    if (const std::int64_t utc = usual_epoch(row.text(time_)); utc >= least_sure_epoch && zone_) {
+      return Moment{zone_->local(utc), utc};
+    }
+    return read_any(row);
+  }
 
  private:
+  /// Ten digits of a time before the year 2191, or else 0.
+  static std::int64_t usual_epoch(std::string_view cell) {
+    constexpr std::size_t length = 10;
+    if (cell.size() != length || cell[0] > '6') {
+      return 0;
+    }
+    std::int64_t seconds = 0;
+    for (std::size_t place = 0; place < length; ++place) {
+      const auto digit = static_cast<unsigned char>(cell[place] - '0');
+      if (digit > 9) {
+        return 0;
+      }
+      seconds = 10 * seconds + digit;
+    }
+    return seconds;
+  }
+
+  std::optional<Moment> read_any(const RowCursor& row);
   void survey(const TextTable& table);
   Moment from_epoch(const RowCursor& row, std::int64_t milliseconds);
   std::optional<Moment> from_text(const RowCursor& row);
