@@ -120,7 +120,9 @@ def read_logs(folder: Path, zone: str = "America/New_York") -> tuple[list[str], 
         logs[name] = log.groupby(keys).size().rename("count").reset_index()
     if "wifi_location" in logs:
         codes, written = pd.factorize(logs["wifi_location"]["location"])
-        names = [re.sub(r"^(?:in\[|(near)\[)([^;\]]*).*", r"\1 \2", text).strip() for text in written]
+        names = [
+            re.sub(r"^(?:in\[|(near)\[)([^;\]]*).*", r"\1 \2", text).strip() for text in written
+        ]
         logs["wifi_location"]["place"] = np.array(names, dtype=object)[codes]
     if "apps" in logs:
         tables = [BUILTIN_APPS, *folder.glob("app_usage/apps.csv")]
@@ -242,7 +244,9 @@ class Buckets:
         # No bucket of the paper's sizes runs from Sunday into a lesson on Monday.
         ends = np.minimum(pairs["end"], pairs["phase"] + self.width)
         pairs["shared"] = ends - np.maximum(pairs["begin"], pairs["phase"])
-        ranked = pairs[pairs["shared"] > 0].sort_values(["shared", "course"], ascending=[False, True])
+        ranked = pairs[pairs["shared"] > 0].sort_values(
+            ["shared", "course"], ascending=[False, True]
+        )
         main = slots.merge(ranked.drop_duplicates(["participant", "phase"]), how="left")
         return {
             "course_name": self.or_else(main["course"].to_numpy(object), "none", "enrolled"),

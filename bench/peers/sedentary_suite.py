@@ -26,8 +26,6 @@ FOLDS = 3
 CORES = 2
 VARIANT = ["bucket_minutes", "category", "order", "model"]
 
-SOLVERS = {"history": ("newton-cholesky", 1e-4), "current": ("newton-cg", 1e-4), "all": ("newton-cg", 1e-4)}
-
 
 @dataclass
 class Encoded:
@@ -86,12 +84,13 @@ def fit_fold(
     truth = labels[~training]
     scores = []
     for category in CATEGORIES:
-        solver, tolerance = SOLVERS[category]
         for order in ORDERS:
             rows = inputs(lags, category, order)
             hot = one_hot(rows.codes)
             matrix = sparse.hstack([hot, rows.numbers], format="csr")
-            logistic = LogisticRegression(solver=solver, tol=tolerance, max_iter=10_000)
+            # Of lbfgs, newton-cg and newton-cholesky, the default is the fastest here. Its default
+            # tolerance leaves the objective up to 6e-4 above the least, which favours the peer.
+            logistic = LogisticRegression(max_iter=10_000)
             logistic.fit(matrix[training], labels[training])
             forecasts = {
                 "naive_bayes": naive_bayes(rows, hot, labels, training),

@@ -31,10 +31,10 @@ class CategoryCounter {
 
   void add(Minute minute, std::uint32_t code) {
     // Rows mostly come in order, so this keeps the list short; `finish` merges the rest.
-    const auto recent = std::span(tallies_).last(std::min<std::size_t>(tallies_.size(), 4));
-    for (auto tally = recent.rbegin(); tally != recent.rend(); ++tally) {
-      if (tally->minute == minute && tally->code == code) {
-        ++tally->count;
+    for (std::size_t back = 1; back <= std::min<std::size_t>(tallies_.size(), 4); ++back) {
+      Tally& tally = tallies_[tallies_.size() - back];
+      if (tally.minute == minute && tally.code == code) {
+        ++tally.count;
         return;
       }
     }

@@ -111,7 +111,7 @@ std::string read_text(const fs::path& path) {
 void write_text(const fs::path& path, std::string_view text) {
   std::error_code reported_below;
   fs::create_directories(path.parent_path(), reported_below);
-  if (!std::ofstream(path, std::ios::binary).write(text.data(), std::ssize(text)).flush()) {
+  if (!(std::ofstream(path, std::ios::binary) << text).flush()) {
     refuse(path, "cannot be written: " + std::generic_category().message(errno));
   }
 }

@@ -62,6 +62,24 @@ std::optional<DecimalMark> mark_shown(std::string_view cell) {
   return point ? DecimalMark::point : DecimalMark::comma;
 }
 
+/// The first mark shown in each column, and then the mark of the file if its columns agree.
+std::vector<std::optional<DecimalMark>> marks_shown(Records records, std::size_t columns) {
+  std::vector<std::optional<DecimalMark>> marks(columns + 1);
+  while (records.next()) {
+    for (std::size_t column = 0; column < std::min(records.cells().size(), columns); ++column) {
+      if (!marks[column]) {
+        marks[column] = mark_shown(records.cells()[column]);
+      }
+    }
+  }
+  const bool points = std::count(marks.begin(), marks.end(), DecimalMark::point) > 0;
+  const bool commas = std::count(marks.begin(), marks.end(), DecimalMark::comma) > 0;
+  if (points != commas) {
+    marks.back() = points ? DecimalMark::point : DecimalMark::comma;
+  }
+  return marks;
+}
+
 /// Only a cell like 1.234 or 1,234 is two different numbers under the two marks.
 bool may_be_thousands(std::string_view cell) {
   return cell.size() > 4 && (cell[cell.size() - 4] == '.' || cell[cell.size() - 4] == ',');
@@ -193,24 +211,7 @@ std::vector<RowCursor> TextTable::parts(std::size_t bytes) const {
 }
 
 std::optional<DecimalMark> TextTable::decimal_mark(std::size_t column) const {
-  std::call_once(marks_surveyed_, [&] {
-    marks_.resize(names_.size() + 1);
-    std::size_t shown_points = 0;
-    std::size_t shown_commas = 0;
-    for (Records records(body_, separator_); records.next();) {
-      for (std::size_t index = 0; index < std::min(records.cells().size(), names_.size());
-           ++index) {
-        if (!marks_[index]) {
-          marks_[index] = mark_shown(records.cells()[index]);
-          shown_points += marks_[index] == DecimalMark::point ? 1 : 0;
-          shown_commas += marks_[index] == DecimalMark::comma ? 1 : 0;
-        }
-      }
-    }
-    if ((shown_points == 0) != (shown_commas == 0)) {
-      marks_.back() = shown_points > 0 ? DecimalMark::point : DecimalMark::comma;
-    }
-  });
+  std::call_once(marks_surveyed_, [&] { marks_ = marks_shown({body_, separator_}, names_.size()); });
   return column < marks_.size() && marks_[column] ? marks_[column] : marks_.back();
 }
 
@@ -265,7 +266,7 @@ std::optional<double> RowCursor::try_number(std::size_t column) const {
     return value ? value : with_comma;
   }
   const auto mark = table_->decimal_mark(column);
-  if (!mark && !(has_point && table_->separator_ != ';')) {
+  if (!mark && (!has_point || table_->separator_ == ';')) {
     fail(column, fmt::format("{} may be {} or {}; set data.decimal_mark to \"point\" or \"comma\"",
                              quote(cell), *value, *with_comma));
   }

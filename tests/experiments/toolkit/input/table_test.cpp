@@ -144,6 +144,19 @@ TEST(TextTable, FindsColumnsByTheNamesInTheSpec) {
   EXPECT_THAT(input_error_of([&] { read_data_options(data); }), HasSubstr("'steps'"));
 }
 
+/// Fills `cell`, and gives it as a file would hold it.
+std::string invent_cell(std::string& cell, Random& random) {
+        const bool quoted = random.chance(0.3);
+        const std::string_view letters = quoted ? "x\",;\t|\n\r " : "xy1";
+        std::string escaped;
+        for (auto left = random.below(6); left > 0; --left) {
+          cell += letters[random.below(letters.size())];
+          escaped.append(cell.back() == '"' ? 2 : 1, cell.back());
+        }
+        cell = fmt::format("<{}>", cell);
+        return fmt::format("{0}<{1}>{0}", quoted ? "\"" : "", escaped);
+}
+
 TEST(TextTable, GivesBackAnyCellsWrittenWithQuotesWholeOrInParts) {
   Random random(1);
   for (int round = 0; round < 200; ++round) {
@@ -153,15 +166,7 @@ TEST(TextTable, GivesBackAnyCellsWrittenWithQuotesWholeOrInParts) {
     Cells written(1 + random.below(30), Texts(3));
     for (Texts& cells : written) {
       for (std::string& cell : cells) {
-        const bool quoted = random.chance(0.3);
-        const std::string_view letters = quoted ? "x\",;\t|\n\r " : "xy1";
-        std::string escaped;
-        for (auto left = random.below(6); left > 0; --left) {
-          cell += letters[random.below(letters.size())];
-          escaped.append(cell.back() == '"' ? 2 : 1, cell.back());
-        }
-        cell = fmt::format("<{}>", cell);
-        text += fmt::format("{0}<{1}>{0}", quoted ? "\"" : "", escaped);
+        text += invent_cell(cell, random);
         text += &cell == &cells.back() ? line_end : std::string(1, separator);
       }
     }
