@@ -41,7 +41,7 @@ def encode(codes: np.ndarray, numbers: np.ndarray, training: np.ndarray) -> Enco
     variables = np.arange(codes.shape[1])
     seen[codes[training], variables] = True
     renumbered = np.where(seen, seen.cumsum(axis=0) - 1, -1)
-    scaler = make_pipeline(SimpleImputer(), StandardScaler()).fit(numbers[training])
+    scaler = make_pipeline(StandardScaler(), SimpleImputer(strategy="constant")).fit(numbers[training])
     return Encoded(renumbered[codes, variables], scaler.transform(numbers))
 
 
