@@ -15,3 +15,7 @@ find_package(tomlplusplus REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(hwy REQUIRED IMPORTED_TARGET libhwy)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
+
+# The versions that can change a score or a timing. MPI and HDF5 report their own.
+list(APPEND gridwalk_libraries "${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}"
+     "Highway ${hwy_VERSION}" "Eigen ${Eigen3_VERSION}" "Abseil ${absl_VERSION}")

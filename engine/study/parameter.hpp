@@ -46,6 +46,15 @@ const Parameter* find_parameter(const Parameters& parameters, std::string_view n
 /// The value in the parameter's own kind. Throws an InputError that says what is allowed.
 Value checked(const Parameter& parameter, Value value);
 
+Texts names_of(const auto& items) {
+  Texts names;
+  names.reserve(items.size());
+  for (const auto& item : items) {
+    names.push_back(item.name);
+  }
+  return names;
+}
+
 /// "unknown WHAT 'GIVEN'; the nearest valid one is ...", for an error message.
 std::string unknown_name(std::string_view what, std::string_view given, const Texts& valid);
 

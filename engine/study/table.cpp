@@ -35,6 +35,10 @@ std::size_t Column::size() const {
   return std::visit([](const auto& list) { return list.size(); }, cells);
 }
 
+bool Column::is_text() const {
+  return std::holds_alternative<Texts>(cells) || std::holds_alternative<CodedTexts>(cells);
+}
+
 const Column* Table::find(std::string_view column) const {
   const auto found = std::ranges::find(columns, column, &Column::name);
   return found == columns.end() ? nullptr : &*found;

@@ -13,12 +13,22 @@ namespace gridwalk {
 using Reals = std::vector<double>;
 using SmallIntegers = std::vector<std::int32_t>;
 
+/// Long columns of few different texts, at four bytes a row. They are stored as plain text.
+struct CodedTexts {
+  Texts levels;
+  SmallIntegers codes;
+
+  std::size_t size() const { return codes.size(); }
+  const std::string& operator[](std::size_t row) const { return levels[codes[row]]; }
+};
+
 /// A missing number is NaN, and missing text is empty.
 struct Column {
   std::string name;
-  std::variant<Integers, SmallIntegers, Reals, Texts> cells;
+  std::variant<Integers, SmallIntegers, Reals, Texts, CodedTexts> cells;
 
   std::size_t size() const;
+  bool is_text() const;
 };
 
 /// Columns of one length: what is stored, shown and exported.

@@ -1,0 +1,74 @@
+#include <algorithm>
+#include <fstream>
+#include <iostream>
+
+#include <fmt/format.h>
+
+#include "engine/cli/commands.hpp"
+#include "engine/report/console.hpp"
+#include "engine/runtime/experiment.hpp"
+#include "engine/study/error.hpp"
+
+namespace gridwalk {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// An output may replace earlier rows, but never a file that was just read, or a result.
+void check_replaceable(const fs::path& output, const RunRecord& run) {
+  if (!fs::is_regular_file(output)) {
+    return;
+  }
+  const auto is_this_file = [&](const Source& source) {
+    return source.name == fs::canonical(output).filename();
+  };
+  if (std::ranges::any_of(run.sources, is_this_file) || output.extension() == ".h5") {
+    throw InputError(
+        fmt::format("{} is a data or result file; choose another --out", output.string()));
+  }
+}
+
+}  // namespace
+
+void prepare_rows(const Spec& spec, const StudyDefinition& definition, const fs::path& output,
+                  const Allowance& allowance) {
+  const Experiment experiment =
+      load_experiment(spec, definition, {.threads = survey_alone(allowance).cores});
+  std::ranges::for_each(experiment.run.notes, say);
+  const Trial& first = experiment.trials.front();
+  if (!first.shape.skipped.empty()) {
+    throw InputError("the first trial cannot run: " + first.shape.skipped);
+  }
+  const Table rows = experiment.study->rows(first);
+  if (output.empty()) {
+    render(std::cout, rows, Format::csv);
+    return;
+  }
+  check_replaceable(output, experiment.run);
+  std::ofstream file(output);
+  render(file, rows, Format::csv);
+  file.close();
+  if (!file) {
+    throw InputError(fmt::format("cannot write {}: {}", output.string(),
+                                 std::generic_category().message(errno)));
+  }
+  say(fmt::format("Wrote {} rows to {}, for {}.", rows.rows(), output.string(),
+                  to_text(first.setting)));
+}
+
+void synthesize(const StudyDefinition& definition, SyntheticRequest request) {
+  if (!definition.synthesize) {
+    throw InputError(fmt::format("the study {} has no generator", definition.name));
+  }
+  fs::create_directories(request.folder);
+  if (!fs::is_empty(request.folder)) {
+    throw InputError(fmt::format("{} is not empty; synthetic files must not mix with others",
+                                 request.folder.string()));
+  }
+  request.threads = survey_alone({}).cores;
+  write_synthetic(definition, request);
+  say(fmt::format("Wrote synthetic data. To use it: gridwalk run {} --data {}", definition.name,
+                  request.folder.string()));
+}
+
+}  // namespace gridwalk

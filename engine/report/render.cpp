@@ -1,0 +1,198 @@
+#include "engine/report/render.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include <absl/strings/numbers.h>
+#include <absl/strings/str_replace.h>
+#include <fmt/ranges.h>
+#include <nlohmann/json.hpp>
+
+#include "engine/report/console.hpp"
+
+namespace gridwalk {
+namespace {
+
+std::string csv_text(const std::string& text) {
+  // A spreadsheet would run such a cell as a formula. A leading apostrophe marks it as text.
+  double number = 0;
+  const bool is_formula = text.find_first_of("=+-@\t\r") == 0 && !absl::SimpleAtod(text, &number);
+  std::string cell = (is_formula ? "'" : "") + text;
+  // Other separators are quoted too, lest a spreadsheet set to one of them split the cell.
+  if (cell.find_first_of(",;\t\"\r\n") == std::string::npos) {
+    return cell;
+  }
+  return '"' + absl::StrReplaceAll(cell, {{"\"", "\"\""}}) + '"';
+}
+
+std::string escaped(const std::string& text, Format format) {
+  switch (format) {
+    case Format::csv:
+      return csv_text(text);
+    case Format::json:
+      return nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+    case Format::markdown:
+      return absl::StrReplaceAll(printable(text), {{"\\", "\\\\"},
+                                                   {"|", "\\|"},
+                                                   {"*", "\\*"},
+                                                   {"`", "\\`"},
+                                                   {"[", "\\["},
+                                                   {"<", "&lt;"},
+                                                   {"&", "&amp;"}});
+    case Format::latex:
+      return absl::StrReplaceAll(printable(text), {{"\\", "\\textbackslash{}"},
+                                                   {"~", "\\textasciitilde{}"},
+                                                   {"^", "\\textasciicircum{}"},
+                                                   {"<", "\\textless{}"},
+                                                   {">", "\\textgreater{}"},
+                                                   {"[", "{[}"},
+                                                   {"&", "\\&"},
+                                                   {"%", "\\%"},
+                                                   {"$", "\\$"},
+                                                   {"#", "\\#"},
+                                                   {"_", "\\_"},
+                                                   {"{", "\\{"},
+                                                   {"}", "\\}"}});
+    default:
+      return printable(text);
+  }
+}
+
+struct CellText {
+  Format format;
+
+  std::string operator()(const std::string& text) const { return escaped(text, format); }
+  std::string operator()(std::integral auto whole) const { return fmt::to_string(whole); }
+
+  std::string operator()(double real) const {
+    if (format == Format::json && !std::isfinite(real)) {
+      return "null";
+    }
+    if (std::isnan(real)) {
+      return "";
+    }
+    if (format == Format::csv || format == Format::json) {
+      return fmt::to_string(real);
+    }
+    return std::abs(real) >= 1e5 && std::abs(real) < 1e15 ? fmt::format("{:.0f}", real)
+                                                          : fmt::format("{:.5g}", real);
+  }
+};
+
+Texts row_of(const Table& table, std::size_t row, Format format) {
+  Texts cells;
+  cells.reserve(table.columns.size());
+  for (const Column& column : table.columns) {
+    cells.push_back(
+        std::visit([&](const auto& list) { return CellText{format}(list[row]); }, column.cells));
+  }
+  return cells;
+}
+
+Texts header_of(const Table& table, Format format) {
+  Texts names;
+  for (const Column& column : table.columns) {
+    names.push_back(escaped(column.name, format));
+  }
+  return names;
+}
+
+void render_json(std::ostream& out, const Table& table) {
+  const Texts names = header_of(table, Format::json);
+  out << '[';
+  for (std::size_t row = 0; row < table.rows(); ++row) {
+    Texts members = row_of(table, row, Format::json);
+    for (std::size_t column = 0; column < names.size(); ++column) {
+      members[column].insert(0, names[column] + ": ");
+    }
+    out << fmt::format("{}\n  {{{}}}", row > 0 ? "," : "", fmt::join(members, ", "));
+  }
+  out << "\n]\n";
+}
+
+std::size_t code_points(std::string_view text) {
+  return std::ranges::count_if(text, [](unsigned char byte) { return (byte & 0xC0U) != 0x80U; });
+}
+
+/// A column of numbers, with or without units, lines up on the right.
+bool aligns_right(const std::vector<Texts>& lines, std::size_t column) {
+  return std::all_of(lines.begin() + 1, lines.end(), [&](const Texts& line) {
+    return line[column].empty() || line[column].find_first_of("+-0123456789") == 0;
+  });
+}
+
+void render_aligned(std::ostream& out, const Table& table) {
+  std::vector<Texts> lines{header_of(table, Format::table)};
+  for (std::size_t row = 0; row < table.rows(); ++row) {
+    lines.push_back(row_of(table, row, Format::table));
+  }
+  for (std::size_t column = 0; column < table.columns.size(); ++column) {
+    std::size_t width = 0;
+    for (const Texts& line : lines) {
+      width = std::max(width, code_points(line[column]));
+    }
+    const bool right = aligns_right(lines, column);
+    for (Texts& line : lines) {
+      std::string& cell = line[column];
+      cell.insert(right ? 0 : cell.size(), width - code_points(cell), ' ');
+    }
+  }
+  for (const Texts& line : lines) {
+    const std::string text = fmt::to_string(fmt::join(line, "  "));
+    out << text.substr(0, text.find_last_not_of(' ') + 1) << '\n';
+  }
+}
+
+struct Delimiters {
+  std::string_view start;
+  std::string_view between;
+  std::string_view end;
+  std::string rule;  ///< Below the header.
+};
+
+void render_delimited(std::ostream& out, const Table& table, Format format,
+                      const Delimiters& marks) {
+  const auto line = [&](const Texts& cells) {
+    out << fmt::format("{}{}{}\n", marks.start, fmt::join(cells, marks.between), marks.end);
+  };
+  line(header_of(table, format));
+  out << marks.rule;
+  for (std::size_t row = 0; row < table.rows(); ++row) {
+    line(row_of(table, row, format));
+  }
+}
+
+}  // namespace
+
+void render(std::ostream& out, const Table& table, Format format) {
+  const std::size_t columns = table.columns.size();
+  switch (format) {
+    case Format::table:
+      render_aligned(out, table);
+      break;
+    case Format::json:
+      render_json(out, table);
+      break;
+    case Format::csv:
+      render_delimited(out, table, format, {"", ",", ""});
+      break;
+    case Format::markdown:
+      render_delimited(
+          out, table, format,
+          {"| ", " | ", " |", fmt::format("|{}|\n", fmt::join(Texts(columns, "---"), "|"))});
+      break;
+    case Format::latex:
+      out << "\\begin{tabular}{" << std::string(columns, 'l') << "}\n\\hline\n";
+      render_delimited(out, table, format, {"", " & ", " \\\\", "\\hline\n"});
+      out << "\\hline\n\\end{tabular}\n";
+      break;
+  }
+}
+
+void render_caption(std::ostream& out, const std::string& text, Format format) {
+  // Markdown and LaTeX need an empty line to end a paragraph.
+  const char* gap = format == Format::table ? "" : "\n";
+  out << gap << escaped(text, format) << '\n' << gap;
+}
+
+}  // namespace gridwalk

@@ -1,0 +1,187 @@
+#include "engine/runtime/coordinator.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include "engine/report/console.hpp"
+#include "engine/search/trials.hpp"
+
+namespace gridwalk {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// Paces a main thread: quick while things happen, and ever slower while nothing does.
+class Pace {
+ public:
+  explicit Pace(const World& world) : world_(world) {}
+
+  void note_activity() { last_activity_ = steady_seconds(); }
+
+  std::chrono::microseconds pause() {
+    if (world_.size() == 1) {
+      return 50ms;  // Only a signal can come unannounced.
+    }
+    return polling_pause(world_.is_transferring() ? 1e-3 : steady_seconds() - last_activity_);
+  }
+
+ private:
+  const World& world_;
+  double last_activity_ = steady_seconds();
+};
+
+class Coordinator {
+ public:
+  Coordinator(World& world, WorkerPool& pool, Agenda& agenda, std::vector<Capacity> ranks,
+              std::uint64_t seed)
+      : world_(world),
+        pool_(pool),
+        agenda_(agenda),
+        scheduler_(std::move(ranks)),
+        seed_(seed),
+        pace_(world),
+        ranks_at_work_(world.size() - 1) {}
+
+  void run(const std::stop_token& stop) {
+    Progress progress;
+    while (agenda_.has_work() && !is_stopping_ && !stop.stop_requested()) {
+      queue_ready_tasks();
+      dispatch();
+      // The cores have their next tasks before the last ones' results are written.
+      record_results();
+      if (!scheduler_.is_idle() && agenda_.has_work()) {
+        listen(agenda_.has_ready() ? 0us : pace_.pause());
+      }
+      progress.update(agenda_.tasks_done(), agenda_.tasks(), agenda_.share_done());
+    }
+  }
+
+  /// It uses no store, so it cannot fail as the store has.
+  void halt_all() {
+    for (int rank = 1; rank < world_.size(); ++rank) {
+      world_.send(rank, encode(Assignment{}));
+    }
+    pool_.halt();
+    listen(0us);
+    while (ranks_at_work_ > 0) {
+      listen(pace_.pause());
+    }
+  }
+
+  void record_results() {
+    for (TaskRecord& task : std::exchange(results_, {})) {
+      agenda_.record(std::move(task));
+    }
+    agenda_.flush();
+  }
+
+ private:
+  void queue_ready_tasks() {
+    for (const Errand& errand : agenda_.take_ready()) {
+      const Trial& trial = *errand.trial;
+      if (scheduler_.add(
+              {errands_.size(), trial.shape.cost, trial.threads(), trial.shape.memory_bytes})) {
+        errands_.push_back(errand);
+      } else {
+        results_.push_back({.trial_key = trial.key,
+                            .fold = errand.fold,
+                            .error = fmt::format("needs about {}, more than any rank has free",
+                                                 format_bytes(trial.shape.memory_bytes)),
+                            .may_retry = true});
+      }
+    }
+  }
+
+  void dispatch() {
+    while (const std::optional<Batch> batch = scheduler_.next()) {
+      Assignment assignment{.batch = batch->id};
+      for (const Job& job : batch->jobs) {
+        const Errand& errand = errands_[job.id];
+        Task& task = assignment.tasks.emplace_back(make_task(*errand.trial, errand.fold, seed_));
+        task.threads = job.threads;
+        task.for_predictions = errand.for_predictions;
+      }
+      if (batch->rank == 0) {
+        pool_.submit(std::move(assignment));
+      } else {
+        world_.send(batch->rank, encode(assignment));
+      }
+    }
+  }
+
+  void listen(std::chrono::microseconds patience) {
+    take(pool_.collect(patience));
+    while (const std::optional<std::string> message = world_.receive()) {
+      take(decode<Report>(*message));
+    }
+  }
+
+  void take(Report report) {
+    if (report.has_news()) {
+      pace_.note_activity();
+    }
+    std::ranges::move(report.tasks, std::back_inserter(results_));
+    for (const BatchEnd& end : report.batches) {
+      scheduler_.finish(end.batch, end.tasks_run, end.seconds);
+    }
+    is_stopping_ |= report.wants_stop;
+    ranks_at_work_ -= report.is_last ? 1 : 0;
+  }
+
+  World& world_;
+  WorkerPool& pool_;
+  Agenda& agenda_;
+  Scheduler scheduler_;
+  std::uint64_t seed_;
+  Pace pace_;
+  /// By the id of their job.
+  std::vector<Errand> errands_;
+  std::vector<TaskRecord> results_;
+  int ranks_at_work_;
+  bool is_stopping_ = false;
+};
+
+}  // namespace
+
+void coordinate(World& world, WorkerPool& pool, Agenda& agenda, std::vector<Capacity> ranks,
+                std::uint64_t seed, const std::stop_token& stop) {
+  Coordinator coordinator(world, pool, agenda, std::move(ranks), seed);
+  try {
+    coordinator.run(stop);
+    // The launcher may kill the ranks before the slowest of them has halted.
+    coordinator.record_results();
+  } catch (...) {
+    coordinator.halt_all();
+    throw;
+  }
+  coordinator.halt_all();
+  coordinator.record_results();
+}
+
+void work_for_coordinator(World& world, WorkerPool& pool, const std::stop_token& stop) {
+  Pace pace(world);
+  bool has_asked_to_stop = false;
+  while (true) {
+    Report report = pool.collect(pace.pause());
+    report.wants_stop = stop.stop_requested() && !std::exchange(has_asked_to_stop, true);
+    if (report.has_news()) {
+      world.send(0, encode(report));
+      pace.note_activity();
+    }
+    while (const std::optional<std::string> message = world.receive()) {
+      auto assignment = decode<Assignment>(*message);
+      if (assignment.tasks.empty()) {
+        pool.halt();
+        report = pool.collect(0us);
+        report.is_last = true;
+        world.send(0, encode(report));
+        return;
+      }
+      pool.submit(std::move(assignment));
+    }
+  }
+}
+
+}  // namespace gridwalk

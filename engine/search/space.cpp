@@ -1,0 +1,79 @@
+#include "engine/search/space.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include <fmt/format.h>
+
+#include "engine/study/error.hpp"
+#include "engine/study/hash.hpp"
+
+namespace gridwalk {
+namespace {
+
+Value draw_from(Random& random, const Range& range) {
+  // Each whole number owns the half unit on either side of it, so the bounds are not shortchanged.
+  const double margin = range.whole ? 0.5 : 0;
+  const double low = range.min - margin;
+  const double high = range.max + margin;
+  const double share = random.uniform();
+  const double value = range.log ? low * std::pow(high / low, share) : std::lerp(low, high, share);
+  const double kept = std::clamp(range.whole ? std::round(value) : value, range.min, range.max);
+  return range.whole ? Value(static_cast<std::int64_t>(kept)) : Value(kept);
+}
+
+Value pick_value(const Block& block, const Parameter& parameter, const Pick& pick) {
+  const auto picked = [&](const std::string& key, std::size_t item) {
+    return pick(key, item, block.domains.at(key));
+  };
+  if (block.domains.contains(parameter.name)) {
+    return checked(parameter, picked(parameter.name, 0));
+  }
+  if (block.domains.contains(parameter.length_key)) {
+    Integers list(std::get<std::int64_t>(picked(parameter.length_key, 0)));
+    for (std::size_t item = 0; item < list.size(); ++item) {
+      list[item] = std::get<std::int64_t>(picked(parameter.item_key, item));
+    }
+    return list;
+  }
+  if (!parameter.fallback) {
+    throw InputError(fmt::format("the block '{}' must set {}", block.name, parameter.name));
+  }
+  return checked(parameter, *parameter.fallback);
+}
+
+}  // namespace
+
+Parameters trial_parameters(const StudyDefinition& study, std::string_view model) {
+  Parameters parameters{
+      {.name = "model"},
+      {.name = "threads", .kind = Kind::integer, .fallback = 1L, .least = 1, .most = 1024}};
+  parameters.insert(parameters.end(), study.parameters.begin(), study.parameters.end());
+  const auto schema = std::ranges::find(study.models, model, &ModelSchema::name);
+  if (schema != study.models.end()) {
+    parameters.insert(parameters.end(), schema->parameters.begin(), schema->parameters.end());
+  }
+  return parameters;
+}
+
+Setting resolve(const Block& block, const StudyDefinition& study, const Pick& pick) {
+  const Value model = pick("model", 0, block.domains.at("model"));
+  Setting setting;
+  for (const Parameter& parameter : trial_parameters(study, std::get<std::string>(model))) {
+    const Value& value = setting.values[parameter.name] = pick_value(block, parameter, pick);
+    if (!parameter.length_key.empty()) {
+      setting.values[parameter.length_key] = std::ssize(std::get<Integers>(value));
+    }
+  }
+  return setting;
+}
+
+Value draw(const Random& random, const std::string& key, std::size_t item, const Domain& domain) {
+  Random stream = random.keyed(stable_hash(key, item));
+  if (const auto* choices = std::get_if<Choices>(&domain)) {
+    return (*choices)[stream.below(choices->size())];
+  }
+  return draw_from(stream, std::get<Range>(domain));
+}
+
+}  // namespace gridwalk

@@ -1,0 +1,169 @@
+#include "engine/spec/spec_reader.hpp"
+
+#include <algorithm>
+#include <ranges>
+#include <sstream>
+
+#include <fmt/format.h>
+
+#include "engine/search/sampler.hpp"
+#include "engine/search/space.hpp"
+#include "engine/spec/block_reader.hpp"
+#include "engine/spec/changes.hpp"
+#include "engine/spec/toml_values.hpp"
+#include "engine/store/file.hpp"
+#include "engine/study/error.hpp"
+
+namespace gridwalk {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::uintmax_t largest_spec = 1U << 20U;
+/// Also bounds how deeply dotted keys can nest.
+constexpr std::ptrdiff_t longest_line = 10'000;
+
+toml::table parse(std::string_view text, const std::string& source) {
+  int number = 0;
+  for (const auto line : std::views::split(text, '\n')) {
+    ++number;
+    if (std::ranges::distance(line) > longest_line) {
+      throw InputError(fmt::format("{}, line {}: a line may have at most {} characters", source,
+                                   number, longest_line));
+    }
+  }
+  try {
+    return toml::parse(text, source);
+  } catch (const toml::parse_error& error) {
+    throw InputError(
+        fmt::format("{}, line {}: {}", source, error.source().begin.line, error.description()));
+  }
+}
+
+toml::table parse_builtin(const StudyDefinition& study) {
+  return parse(study.builtin_spec, "the built-in spec " + study.name);
+}
+
+toml::table parse_named(const std::string& name, const std::vector<StudyDefinition>& studies) {
+  if (!fs::is_regular_file(name)) {
+    if (name.find_first_of("./") != std::string::npos) {
+      throw InputError(fmt::format("{}: there is no such spec file", name));
+    }
+    return parse_builtin(find_study(studies, name));
+  }
+  if (fs::file_size(name) > largest_spec) {
+    throw InputError(fmt::format("{}: a spec may have at most 1 MiB", name));
+  }
+  return parse(read_whole_file(name), name);
+}
+
+const StudyDefinition& study_of(const toml::table& spec,
+                                const std::vector<StudyDefinition>& studies) {
+  const toml::node* node = spec.get("study");
+  if (node == nullptr) {
+    fail_at(spec, "the spec must name its study, as in study = \"table\"");
+  }
+  const Value name = read_value(*node, {.name = "study", .choices = names_of(studies)});
+  return find_study(studies, std::get<std::string>(name));
+}
+
+Parameters search_options() {
+  return {{.name = "sampler", .fallback = std::string("grid"), .choices = names_of(samplers())},
+          {.name = "trials",
+           .kind = Kind::integer,
+           .fallback = 100L,
+           .least = 1,
+           .most = most_settings},
+          {.name = "objectives", .kind = Kind::texts}};
+}
+
+Parameters output_options() {
+  return {{.name = "predictions",
+           .fallback = std::string("best"),
+           .choices = {"best", "front", "all", "none"}}};
+}
+
+Options read_data(const toml::table& table, const StudyDefinition& study, const Texts& paths) {
+  Parameters parameters = study.data_options;
+  parameters.push_back({.name = "path", .kind = Kind::paths, .fallback = Texts{}});
+  Options data = read_options(table, "data", parameters);
+  if (!paths.empty()) {
+    Texts absolute;
+    for (const std::string& path : paths) {
+      if (path.empty()) {
+        throw InputError("--data: a path is empty");
+      }
+      absolute.push_back(fs::absolute(path));
+    }
+    data.values["path"] = absolute;
+  }
+  return data;
+}
+
+std::string resolved_text(const Spec& spec, toml::table table) {
+  table.insert_or_assign("seed", static_cast<std::int64_t>(spec.seed));
+  table.insert_or_assign("data", to_toml(spec.data));
+  table.insert_or_assign("evaluation", to_toml(spec.evaluation));
+  table.insert_or_assign("search", to_toml(spec.search));
+  table.insert_or_assign("output", to_toml(spec.output));
+  std::ostringstream text;
+  text << table << '\n';
+  return text.str();
+}
+
+}  // namespace
+
+const StudyDefinition& find_study(const std::vector<StudyDefinition>& studies,
+                                  std::string_view name) {
+  const auto found = std::ranges::find(studies, name, &StudyDefinition::name);
+  if (found == studies.end()) {
+    throw InputError(unknown_name("study", name, names_of(studies)));
+  }
+  return *found;
+}
+
+Spec read_spec(const SpecRequest& request, const std::vector<StudyDefinition>& studies) {
+  toml::table table = parse_named(request.spec, studies);
+  const Texts sections{"study", "seed", "data", "evaluation", "search", "output", "space"};
+  check_keys(table, "key", sections);
+  if (!table.contains("space")) {
+    toml::table builtin = parse_builtin(study_of(table, studies));
+    table.insert("space", std::move(*builtin["space"].as_array()));
+  }
+  if (!table["space"].is_array_of_tables()) {
+    fail_at(table.at("space"), "each block of the space must start with [[space]]");
+  }
+  for (const std::string& change : request.changes) {
+    apply_change(table, change);
+  }
+  check_keys(table, "key", sections);
+  toml::array& space = *table["space"].as_array();
+  if (!request.only.empty()) {
+    keep_blocks(space, request.only);
+  }
+
+  const StudyDefinition& study = study_of(table, studies);
+  Spec spec{.study = study.name,
+            .data = read_data(table, study, request.data),
+            .evaluation = read_options(table, "evaluation", study.evaluation_options),
+            .search = read_options(table, "search", search_options()),
+            .output = read_options(table, "output", output_options())};
+  if (const toml::node* seed = table.get("seed")) {
+    spec.seed = std::get<std::int64_t>(
+        read_value(*seed, {.name = "seed", .kind = Kind::integer, .least = 0}));
+  }
+  if (spec.search.text("sampler") == "grid" && table["search"]["trials"]) {
+    fail_at(*table["search"]["trials"].node(),
+            "a grid runs all its trials; to draw some, set search.sampler to \"random\"");
+  }
+  if (spec.search.text("sampler") == "grid") {
+    spec.search.values.erase("trials");
+  }
+  for (const toml::node& block : space) {
+    spec.space.push_back(read_block(*block.as_table(), study));
+  }
+  spec.text = resolved_text(spec, table);
+  return spec;
+}
+
+}  // namespace gridwalk

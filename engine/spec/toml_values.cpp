@@ -1,0 +1,153 @@
+#include "engine/spec/toml_values.hpp"
+
+#include <algorithm>
+#include <filesystem>
+#include <sstream>
+
+#include <fmt/format.h>
+
+#include "engine/study/error.hpp"
+
+namespace gridwalk {
+namespace {
+
+std::string source_of(const toml::node& node) {
+  return node.source().path ? *node.source().path : "the spec";
+}
+
+Value single_value(const toml::node& node) {
+  if (const auto* flag = node.as_boolean()) {
+    return flag->get();
+  }
+  if (const auto* whole = node.as_integer()) {
+    return whole->get();
+  }
+  if (const auto* real = node.as_floating_point()) {
+    return real->get();
+  }
+  if (const auto* text = node.as_string()) {
+    return text->get();
+  }
+  if (!node.is_value()) {
+    fail_at(node, "a list or table cannot stand here");
+  }
+  std::ostringstream date;
+  date << toml::node_view(node);
+  return date.str();
+}
+
+Value any_value(const toml::node& node) {
+  if (const auto* table = node.as_table()) {
+    TextMap map;
+    for (const auto& [key, item] : *table) {
+      map[std::string(key.str())] = to_text(single_value(item));
+    }
+    return map;
+  }
+  const auto* array = node.as_array();
+  if (array == nullptr) {
+    return single_value(node);
+  }
+  Integers integers;
+  Texts texts;
+  for (const toml::node& item : *array) {
+    texts.push_back(to_text(single_value(item)));
+    if (const auto* whole = item.as_integer()) {
+      integers.push_back(whole->get());
+    }
+  }
+  return integers.size() == texts.size() ? Value(integers) : Value(texts);
+}
+
+void make_absolute(Texts& paths, const toml::node& node) {
+  const std::string source = source_of(node);
+  const auto base = source.starts_with(command_line_source)
+                        ? std::filesystem::path()
+                        : std::filesystem::path(source).parent_path();
+  for (std::string& path : paths) {
+    if (path.empty()) {
+      fail_at(node, "a path is empty");
+    }
+    path = std::filesystem::absolute(base / path);
+  }
+}
+
+struct TomlInserter {
+  toml::table& table;
+  const std::string& key;
+
+  void operator()(const auto& single) const { table.insert(key, single); }
+
+  template <class Item>
+  void operator()(const std::vector<Item>& list) const {
+    toml::array array;
+    array.insert(array.end(), list.begin(), list.end());
+    table.insert(key, std::move(array));
+  }
+
+  void operator()(const TextMap& map) const {
+    toml::table inner;
+    inner.insert(map.begin(), map.end());
+    table.insert(key, std::move(inner));
+  }
+};
+
+}  // namespace
+
+void fail_at(const toml::node& node, std::string_view cause) {
+  const std::string source = source_of(node);
+  if (!node.source().path || source.starts_with(command_line_source)) {
+    throw InputError(fmt::format("{}: {}", source, cause));
+  }
+  throw InputError(fmt::format("{}, line {}: {}", source, node.source().begin.line, cause));
+}
+
+Value read_value(const toml::node& node, const Parameter& parameter) {
+  Value value = any_value(node);
+  try {
+    value = checked(parameter, std::move(value));
+  } catch (const InputError& error) {
+    fail_at(node, error.what());
+  }
+  if (parameter.kind == Kind::paths) {
+    make_absolute(std::get<Texts>(value), node);
+  }
+  return value;
+}
+
+void check_keys(const toml::table& table, std::string_view what, const Texts& valid) {
+  for (const auto& [key, node] : table) {
+    if (std::ranges::count(valid, key.str()) == 0) {
+      fail_at(node, unknown_name(what, key.str(), valid));
+    }
+  }
+}
+
+Options read_options(const toml::table& spec, std::string_view section,
+                     const Parameters& parameters) {
+  if (const toml::node* node = spec.get(section)) {
+    if (!node->is_table()) {
+      fail_at(*node, fmt::format("{0} must be a section, written [{0}]", section));
+    }
+    check_keys(*node->as_table(), fmt::format("[{}] key", section), names_of(parameters));
+  }
+  Options options;
+  for (const Parameter& parameter : parameters) {
+    if (const toml::node* node = spec[section][parameter.name].node()) {
+      options.values[parameter.name] = read_value(*node, parameter);
+    } else if (parameter.fallback) {
+      options.values[parameter.name] = checked(parameter, *parameter.fallback);
+    }
+  }
+  return options;
+}
+
+toml::table to_toml(const Options& options) {
+  toml::table table;
+  for (const auto& [key, value] : options.values) {
+    std::visit(TomlInserter{table, key}, value);
+  }
+  return table;
+}
+
+}  // namespace gridwalk

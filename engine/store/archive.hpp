@@ -1,0 +1,99 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include <boost/iostreams/device/array.hpp>
+#include <boost/iostreams/device/back_inserter.hpp>
+#include <boost/iostreams/stream.hpp>
+#include <cereal/archives/binary.hpp>
+#include <cereal/types/map.hpp>
+#include <cereal/types/string.hpp>
+#include <cereal/types/variant.hpp>
+#include <cereal/types/vector.hpp>
+
+#include "engine/store/records.hpp"
+
+/// The binary form of records, in the journal and between ranks.
+
+namespace cereal {
+
+/// In one piece: cereal would take std::byte for an enum, and visit each.
+inline void save(BinaryOutputArchive& archive, const gridwalk::Bytes& bytes) {
+  archive(make_size_tag(size_type{bytes.size()}), binary_data(bytes.data(), bytes.size()));
+}
+
+inline void load(BinaryInputArchive& archive, gridwalk::Bytes& bytes) {
+  size_type size = 0;
+  archive(make_size_tag(size));
+  bytes.resize(size);
+  archive(binary_data(bytes.data(), bytes.size()));
+}
+
+}  // namespace cereal
+
+namespace gridwalk {
+
+void serialize(auto& archive, Setting& setting) {
+  archive(setting.values);
+}
+
+void serialize(auto& archive, Source& source) {
+  archive(source.name, source.hash, source.bytes);
+}
+
+void serialize(auto& archive, Metric& metric) {
+  archive(metric.name, metric.higher_is_better);
+}
+
+void serialize(auto& archive, Timing& timing) {
+  archive(timing.wall_seconds, timing.cpu_seconds);
+}
+
+void serialize(auto& archive, TrialShape& shape) {
+  archive(shape.split, shape.folds, shape.rows, shape.cost, shape.memory_bytes, shape.skipped);
+}
+
+void serialize(auto& archive, Trial& trial) {
+  archive(trial.key, trial.number, trial.block, trial.setting, trial.target, trial.is_baseline,
+          trial.shape);
+}
+
+void serialize(auto& archive, Outcome& outcome) {
+  archive(outcome.scores, outcome.validation, outcome.train, outcome.predict, outcome.train_rows,
+          outcome.test_rows, outcome.epochs, outcome.iterations, outcome.details, outcome.held_out);
+}
+
+void serialize(auto& archive, Placement& place) {
+  archive(place.rank, place.host, place.cpu, place.instruction_set, place.threads, place.beside);
+}
+
+void serialize(auto& archive, RunRecord& run) {
+  archive(run.conditions, run.sources, run.metrics, run.notes, run.attributes);
+}
+
+void serialize(auto& archive, TaskRecord& task) {
+  archive(task.trial_key, task.fold, task.error, task.may_retry, task.predicts, task.outcome,
+          task.placement, task.started, task.seconds);
+}
+
+void serialize(auto& archive, HeldOutRecord& record) {
+  archive(record.trial_key, record.fold, record.held_out);
+}
+
+std::string pack(const auto&... values) {
+  std::string bytes;
+  boost::iostreams::stream<boost::iostreams::back_insert_device<std::string>> stream(bytes);
+  cereal::BinaryOutputArchive archive(stream);
+  archive(values...);
+  stream.flush();
+  return bytes;
+}
+
+void unpack(std::string_view bytes, auto&... values) {
+  boost::iostreams::stream<boost::iostreams::array_source> stream(bytes.data(), bytes.size());
+  cereal::BinaryInputArchive archive(stream);
+  archive(values...);
+}
+
+}  // namespace gridwalk

@@ -1,0 +1,174 @@
+#include "engine/store/ledger.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include <fmt/format.h>
+
+#include "engine/store/archive.hpp"
+#include "engine/store/frames.hpp"
+#include "engine/study/error.hpp"
+#include "engine/study/hash.hpp"
+
+namespace gridwalk {
+namespace {
+
+bool is_recorded(const TrialEntry& entry) {
+  return !entry.trial.setting.values.empty();
+}
+
+std::string condition(const RunRecord& run, const std::string& key) {
+  const auto found = run.conditions.find(key);
+  return found == run.conditions.end() ? "not set" : found->second;
+}
+
+const Source* first_not_in(const std::vector<Source>& some, const std::vector<Source>& others) {
+  const auto found = std::ranges::find_if(
+      some, [&](const Source& source) { return !std::ranges::binary_search(others, source); });
+  return found == some.end() ? nullptr : &*found;
+}
+
+std::string difference(const RunRecord& earlier, const RunRecord& now) {
+  TextMap keys = earlier.conditions;
+  keys.insert(now.conditions.begin(), now.conditions.end());
+  Texts order{"study"};
+  for (const auto& [key, value] : keys) {
+    order.push_back(key);
+  }
+  for (const std::string& key : order) {
+    if (condition(earlier, key) != condition(now, key)) {
+      return fmt::format("there {} is {}, and here {}", key, condition(earlier, key),
+                         condition(now, key));
+    }
+  }
+  if (const Source* added = first_not_in(now.sources, earlier.sources)) {
+    const bool was_read = std::ranges::count(earlier.sources, added->name, &Source::name) > 0;
+    return fmt::format("the data file {} {}", added->name, was_read ? "has changed" : "is new");
+  }
+  const Source* gone = first_not_in(earlier.sources, now.sources);
+  return fmt::format("the data file {} is gone", gone != nullptr ? gone->name : "of a repeat");
+}
+
+}  // namespace
+
+std::uint64_t fingerprint_of(const RunRecord& run) {
+  return stable_hash(pack(run.conditions, run.sources));
+}
+
+std::string_view to_text(TrialState state) {
+  constexpr std::array names{"unfinished", "complete", "failed", "skipped"};
+  return names.at(static_cast<std::size_t>(state));
+}
+
+TrialState TrialEntry::state() const {
+  if (!trial.shape.skipped.empty()) {
+    return TrialState::skipped;
+  }
+  if (std::ssize(tasks) < trial.shape.folds) {
+    return TrialState::unfinished;
+  }
+  const auto has_failed = [](const auto& task) { return !task.second.error.empty(); };
+  return std::ranges::any_of(tasks, has_failed) ? TrialState::failed : TrialState::complete;
+}
+
+std::string TrialEntry::reason() const {
+  for (const auto& [fold, task] : tasks) {
+    if (!task.error.empty()) {
+      return fmt::format("fold {}: {}", fold, task.error);
+    }
+  }
+  return trial.shape.skipped;
+}
+
+std::vector<std::size_t> Ledger::replay(std::string_view frames) {
+  return read_frames(frames, [&](FrameKind kind, std::string_view payload) {
+    if (kind != FrameKind::record) {
+      return;
+    }
+    std::uint64_t fingerprint = 0;
+    Record record;
+    unpack(payload, fingerprint, record);
+    if (fingerprint_.value_or(fingerprint) != fingerprint) {
+      throw InputError("its journal belongs to another run; move the journal away");
+    }
+    fingerprint_ = fingerprint;
+    apply(std::move(record));
+  });
+}
+
+void Ledger::begin(const RunRecord& run) {
+  const std::uint64_t fingerprint = fingerprint_of(run);
+  if (fingerprint_.value_or(fingerprint) != fingerprint) {
+    throw InputError(fmt::format("it holds a different run: {}. Choose another --out",
+                                 run_ ? difference(*run_, run) : "its data or spec differ"));
+  }
+  fingerprint_ = fingerprint;
+  run_ = run;
+}
+
+void Ledger::apply(Record record) {
+  std::visit([&](auto& kind) { add(std::move(kind)); }, record);
+}
+
+void Ledger::add(RunRecord run) {
+  run_ = std::move(run);
+}
+
+void Ledger::add(Trial trial) {
+  next_number_ = std::max(next_number_, trial.number + 1);
+  TrialEntry& entry = entries_[trial.key];
+  if (!is_recorded(entry)) {
+    entry.trial = std::move(trial);
+  }
+}
+
+void Ledger::add(TaskRecord task) {
+  auto& tasks = entries_[task.trial_key].tasks;
+  const int fold = task.fold;
+  if (!tasks.contains(fold) || tasks.at(fold).may_retry) {
+    tasks[fold] = std::move(task);
+  }
+}
+
+void Ledger::add(HeldOutRecord record) {
+  auto& tasks = entries_[record.trial_key].tasks;
+  if (tasks.contains(record.fold)) {
+    tasks.at(record.fold).outcome.held_out = std::move(record.held_out);
+  }
+}
+
+std::string Ledger::encode(const Record& record) const {
+  return pack(fingerprint_.value(), record);
+}
+
+std::string Ledger::compacted() const {
+  std::string frames;
+  append_frame(frames, FrameKind::record, encode(run_.value()));
+  for (const TrialEntry* entry : trials()) {
+    append_frame(frames, FrameKind::record, encode(entry->trial));
+    for (const auto& [fold, task] : entry->tasks) {
+      append_frame(frames, FrameKind::record, encode(task));
+    }
+  }
+  // With a frame behind it, damage to the last record cannot pass for a cut-off end.
+  append_frame(frames, FrameKind::closed, {});
+  return frames;
+}
+
+std::vector<const TrialEntry*> Ledger::trials() const {
+  std::vector<const TrialEntry*> recorded;
+  for (const auto& [key, entry] : entries_) {
+    if (is_recorded(entry)) {
+      recorded.push_back(&entry);
+    }
+  }
+  std::ranges::sort(recorded, {}, [](const TrialEntry* entry) { return entry->trial.number; });
+  return recorded;
+}
+
+TrialEntry* Ledger::find(std::uint64_t trial_key) {
+  const auto found = entries_.find(trial_key);
+  return found != entries_.end() && is_recorded(found->second) ? &found->second : nullptr;
+}
+
+}  // namespace gridwalk

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "engine/store/records.hpp"
+
+namespace gridwalk {
+
+/// A hash of all that must match for two starts to be one run.
+std::uint64_t fingerprint_of(const RunRecord& run);
+
+enum class TrialState { unfinished, complete, failed, skipped };
+
+std::string_view to_text(TrialState state);
+
+/// A trial and what is known of its tasks.
+struct TrialEntry {
+  Trial trial;
+  /// By fold.
+  std::map<int, TaskRecord> tasks;
+
+  TrialState state() const;
+  /// Why it failed or was skipped, or empty.
+  std::string reason() const;
+};
+
+/// All that is known of a run. It is rebuilt by replaying records, in any order and any number of
+/// times over: the first result of each task stands.
+class Ledger {
+ public:
+  /// Applies the intact records in a journal's bytes, and returns the offsets of any damage.
+  std::vector<std::size_t> replay(std::string_view frames);
+
+  /// Starts or resumes. Throws InputError, with the difference, if the records so far came from
+  /// other data or conditions.
+  void begin(const RunRecord& run);
+
+  void apply(Record record);
+
+  /// The record as the journal holds it. Each carries a hash of the run's conditions and data, so
+  /// that it cannot be mistaken for another run's even if damage takes the run's own record.
+  std::string encode(const Record& record) const;
+
+  /// Frames whose replay gives this ledger.
+  std::string compacted() const;
+
+  /// That of the last start, if any.
+  const std::optional<RunRecord>& run() const { return run_; }
+
+  /// In the order of their numbers.
+  std::vector<const TrialEntry*> trials() const;
+
+  /// Null if the trial has not been recorded.
+  TrialEntry* find(std::uint64_t trial_key);
+
+  std::int64_t next_number() const { return next_number_; }
+
+ private:
+  void add(RunRecord run);
+  void add(Trial trial);
+  void add(TaskRecord task);
+  void add(HeldOutRecord record);
+
+  std::optional<RunRecord> run_;
+  std::optional<std::uint64_t> fingerprint_;
+  /// By key. Tasks whose trial was lost to damage wait here, in an entry with no setting.
+  std::unordered_map<std::uint64_t, TrialEntry> entries_;
+  std::int64_t next_number_ = 0;
+};
+
+}  // namespace gridwalk

@@ -1,0 +1,108 @@
+#include "engine/store/store.hpp"
+
+#include <fmt/ranges.h>
+#include <unistd.h>
+
+#include "engine/store/frames.hpp"
+#include "engine/store/schema.hpp"
+#include "engine/study/error.hpp"
+
+namespace gridwalk {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool is_finished(const TextMap& attributes) {
+  const auto state = attributes.find("state");
+  return state != attributes.end() && state->second == "finished";
+}
+
+void replay(History& history, const fs::path& source, std::string_view frames) {
+  try {
+    for (const std::size_t offset : history.ledger.replay(frames)) {
+      history.damage.push_back(
+          fmt::format("{}: the journal is damaged at byte {}; what is intact is kept",
+                      source.string(), offset));
+    }
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("{}: {}", source.string(), error.what()));
+  }
+}
+
+/// Follows links, so that replacing the file does not replace a link to it.
+fs::path checked_output(const fs::path& result) {
+  if (result.empty() || (fs::exists(result) && !fs::is_regular_file(result))) {
+    throw InputError(fmt::format("--out must name a file, and '{}' is none", result.string()));
+  }
+  return fs::is_symlink(result) ? fs::weakly_canonical(result) : result;
+}
+
+}  // namespace
+
+History read_history(const fs::path& result) {
+  // The segments come first: one that is gone by now has gone into the file.
+  std::vector<std::pair<fs::path, std::string>> segments;
+  for (const fs::path& segment : journal_segments(journal_folder(result))) {
+    try {
+      segments.emplace_back(segment, read_whole_file(segment));
+    } catch (const std::system_error& error) {
+      if (error.code() != std::errc::no_such_file_or_directory) {
+        throw;
+      }
+    }
+  }
+  History history;
+  if (fs::exists(result)) {
+    const ResultFile file(result);
+    history.file_is_finished = is_finished(file.attributes());
+    replay(history, result, file.journal());
+  }
+  for (const auto& [segment, frames] : segments) {
+    replay(history, segment, frames);
+    read_frames(frames, [&](FrameKind kind, std::string_view /*payload*/) {
+      history.file_is_behind |= kind == FrameKind::record;
+    });
+  }
+  return history;
+}
+
+Store::Store(const fs::path& result)
+    : result_(checked_output(result)),
+      journal_(journal_folder(result_)),
+      history_(read_history(result_)) {}
+
+void Store::begin(const RunRecord& run) {
+  try {
+    ledger().begin(run);
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("{}: {}", result_.string(), error.what()));
+  }
+}
+
+void Store::record(Record record) {
+  journal_.append(ledger().encode(record));
+  ledger().apply(std::move(record));
+}
+
+void Store::write(const Results& results) {
+  journal_.flush();
+  if (const Texts violations = schema_violations(results); !violations.empty()) {
+    throw std::logic_error(
+        fmt::format("the results break their schema: {}", fmt::join(violations, "; ")));
+  }
+  // Whatever a killed writer left is of no use, and a stalled one must not share this name.
+  for (const fs::directory_entry& entry : fs::directory_iterator(journal_.folder())) {
+    if (entry.path().extension() == ".partial") {
+      fs::remove(entry);
+    }
+  }
+  const fs::path partial = journal_.folder() / fmt::format("{}.partial", getpid());
+  write_result_file(partial, results, ledger().compacted());
+  journal_.check_ownership();
+  replace_file(partial, result_);
+  if (is_finished(results.attributes)) {
+    journal_.discard();
+  }
+}
+
+}  // namespace gridwalk

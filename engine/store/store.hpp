@@ -1,0 +1,50 @@
+#pragma once
+
+#include <filesystem>
+
+#include "engine/store/journal.hpp"
+#include "engine/store/ledger.hpp"
+#include "engine/store/result_file.hpp"
+
+namespace gridwalk {
+
+/// What earlier starts left in a result file and its journal.
+struct History {
+  Ledger ledger;
+  /// A sentence for each damaged place. The work recorded there runs again.
+  Texts damage;
+  /// The file holds a finished run, if perhaps of a narrower spec.
+  bool file_is_finished = false;
+  /// The journal has records, so the file is not up to date.
+  bool file_is_behind = false;
+};
+
+/// Only reads, so it is safe during a run. Neither the file nor the journal need exist.
+History read_history(const std::filesystem::path& result);
+
+/// One output, claimed: its ledger, and the journal and file that keep it.
+class Store {
+ public:
+  /// Throws InputError if the output is in use, cannot be written, or is some other file.
+  explicit Store(const std::filesystem::path& result);
+
+  const History& history() const { return history_; }
+  Ledger& ledger() { return history_.ledger; }
+
+  /// Throws InputError if the output holds a different run. It writes nothing yet.
+  void begin(const RunRecord& run);
+
+  /// Journals a record and applies it to the ledger.
+  void record(Record record);
+  void flush() { journal_.flush(); }
+
+  /// Replaces the file, whole. A finished run needs its journal no more.
+  void write(const Results& results);
+
+ private:
+  std::filesystem::path result_;
+  Journal journal_;
+  History history_;
+};
+
+}  // namespace gridwalk
