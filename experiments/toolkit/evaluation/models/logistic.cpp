@@ -1,0 +1,30 @@
+#include "kernels/linear/logistic.hpp"
+
+#include "experiments/toolkit/evaluation/model.hpp"
+
+namespace gridwalk {
+namespace {
+
+FittedModel fit(const FitRequest& request) {
+  LogisticModel model = fit_logistic(request.training.features, request.training.targets,
+                                     {.l2 = request.setting.real("l2")}, request.stop);
+  const int iterations = model.iterations;
+  return {.predict = [fitted = std::move(model)](
+                         const Features& features) { return Forecast{predict(fitted, features)}; },
+          .iterations = iterations};
+}
+
+FitNeeds needs(const Setting& /*setting*/, const FitSize& size) {
+  return {.cost = 2e-8 * size.cells * size.classes,
+          .memory_bytes = 8 * size.cells + 200 * (size.rows + size.columns) * size.classes};
+}
+
+}  // namespace
+
+Model logistic_model() {
+  return {.schema = {"logistic", {{.name = "l2", .kind = Kind::real, .fallback = 1.0, .least = 0}}},
+          .fit = fit,
+          .needs = needs};
+}
+
+}  // namespace gridwalk

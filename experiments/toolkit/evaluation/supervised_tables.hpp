@@ -1,0 +1,25 @@
+#pragma once
+
+#include <functional>
+#include <span>
+
+#include "engine/study/table.hpp"
+#include "engine/study/trial.hpp"
+#include "experiments/toolkit/evaluation/problem.hpp"
+#include "experiments/toolkit/evaluation/splits.hpp"
+
+namespace gridwalk {
+
+/// `participant`, `time`, the inputs as read, `target`, and the `fold` that tests each row.
+Table rows_table(const Inputs& inputs, const Texts& classes, const Folds& folds);
+
+/// From the outcomes' `details`.
+Table confusion_table(std::span<const CompleteTrial> trials, const Texts& classes);
+
+/// From the outcomes' `held_out`. With `marks_balanced`, a column `balanced` is 1 in the rows
+/// that a balanced score counts.
+Table predictions_table(std::span<const CompleteTrial> trials, const Texts& classes,
+                        const std::function<const Folds&(const Trial&)>& folds_of,
+                        bool marks_balanced);
+
+}  // namespace gridwalk

@@ -1,0 +1,203 @@
+#include "experiments/toolkit/evaluation/training.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <memory>
+#include <stdexcept>
+
+#include "experiments/toolkit/evaluation/balance.hpp"
+
+namespace gridwalk {
+namespace {
+
+/// The same forecast for every row: the class rates, or the mean.
+Predictor fit_constant(const Training& training, const Rows& rows) {
+  const Observations& observations = training.problem.observations();
+  Matrix<double> constant(1, std::max<std::size_t>(1, training.classes));
+  for (const std::uint32_t row : rows) {
+    if (training.classes > 0) {
+      ++constant(0, observations.labels[row]);
+    } else {
+      constant(0, 0) += observations.values[row];
+    }
+  }
+  for (double& sum : constant.values()) {
+    sum /= rows.size();
+  }
+  const auto forecast = [constant, classifies = training.classes > 0](const Rows& wanted) {
+    Forecast result{Matrix<double>(wanted.size(), constant.columns())};
+    for (std::size_t place = 0; place < wanted.size(); ++place) {
+      std::ranges::copy(constant.row(0), result.values.row(place).begin());
+    }
+    result.labels.assign(classifies ? wanted.size() : 0, most_probable(constant).front());
+    return result;
+  };
+  return {.forecast = forecast, .fitted_rows = std::ssize(rows)};
+}
+
+/// The rows of one fit, balanced and encoded. A model sees only the classes that they have.
+class Material {
+ public:
+  Material(const Training& training, const Rows& rows, const Rows& validation)
+      : training_(training),
+        observations_(training.problem.observations()),
+        inputs_(training.problem.inputs(training.task.trial.setting)),
+        fitted_(balanced(rows, 0)),
+        encoder_(inputs_, fitted_) {
+    if (training.classes > 0) {
+      counts_ = class_counts(observations_, rows, training.classes);
+    }
+    for (std::size_t label = 0; label < counts_.size(); ++label) {
+      place_of_class_.push_back(static_cast<std::int32_t>(present_.size()));
+      if (counts_[label] > 0) {
+        present_.push_back(static_cast<std::int32_t>(label));
+      }
+    }
+    Rows known = validation;
+    std::erase_if(known, [&](std::uint32_t row) {
+      return training.classes > 0 && counts_[observations_.labels[row]] == 0;
+    });
+    validation_ = balanced(known, 1);
+  }
+
+  bool has_one_class() const { return present_.size() == 1; }
+  std::int64_t fitted_rows() const { return std::ssize(fitted_); }
+
+  /// Calls a model's `fit` or `estimate`.
+  auto give_to(const auto& use) const {
+    const Examples examples = examples_of(fitted_);
+    const Examples aside = validation_.empty() ? Examples{} : examples_of(validation_);
+    const Task& task = training_.task;
+    return use(FitRequest{.setting = task.trial.setting,
+                          .training = examples,
+                          .validation = validation_.empty() ? nullptr : &aside,
+                          .seed = task.seed,
+                          .threads = task.threads,
+                          .stop = training_.stop});
+  }
+
+  Forecast forecast(const FittedModel& model, const Rows& rows) const {
+    Forecast result = model.predict(encoder_.encode(inputs_, rows));
+    if (!std::ranges::all_of(result.values.values(), [](double x) { return std::isfinite(x); })) {
+      throw std::runtime_error("the model predicts values that are not finite");
+    }
+    if (training_.classes == 0) {
+      return result;
+    }
+    // The decision is the rebalanced fit's, which is what balancing is for.
+    if (result.labels.empty()) {
+      result.labels = most_probable(result.values);
+    }
+    if (present_.size() < training_.classes) {
+      restore_absent_classes(result);
+    }
+    if (training_.balance != Balance::none) {
+      reweight(result.values, counts_);
+    }
+    return result;
+  }
+
+ private:
+  Rows balanced(const Rows& rows, std::uint64_t part) const {
+    if (training_.balance != Balance::undersample) {
+      return rows;
+    }
+    return undersample(observations_, rows, training_.classes, training_.shared_random.keyed(part));
+  }
+
+  Examples examples_of(const Rows& rows) const {
+    Examples examples{encoder_.encode(inputs_, rows), {.classes = present_.size()}};
+    Targets& targets = examples.targets;
+    if (training_.classes == 0) {
+      for (const std::uint32_t row : rows) {
+        targets.values.push_back(observations_.values[row]);
+      }
+      return examples;
+    }
+    for (const std::uint32_t row : rows) {
+      targets.labels.push_back(place_of_class_[observations_.labels[row]]);
+    }
+    if (training_.balance == Balance::weights) {
+      const std::vector<double> counts = class_counts(observations_, rows, training_.classes);
+      for (const std::uint32_t row : rows) {
+        targets.weights.push_back(rows.size() /
+                                  (present_.size() * counts[observations_.labels[row]]));
+      }
+    }
+    return examples;
+  }
+
+  void restore_absent_classes(Forecast& forecast) const {
+    Matrix<double> all(forecast.values.rows(), training_.classes);
+    for (std::size_t row = 0; row < all.rows(); ++row) {
+      forecast.labels[row] = present_[forecast.labels[row]];
+      for (std::size_t place = 0; place < present_.size(); ++place) {
+        all(row, present_[place]) = forecast.values(row, place);
+      }
+    }
+    forecast.values = std::move(all);
+  }
+
+  Training training_;
+  const Observations& observations_;
+  Inputs inputs_;
+  Rows fitted_;
+  Encoder encoder_;
+  Rows validation_;
+  /// Of each class, before balancing.
+  std::vector<double> counts_;
+  std::vector<std::int32_t> present_;
+  std::vector<std::int32_t> place_of_class_;
+};
+
+}  // namespace
+
+Predictor fit_model(const Training& training, const Model& model, const Rows& rows,
+                    const Rows& validation) {
+  const auto material = std::make_shared<const Material>(training, rows, validation);
+  if (material->has_one_class()) {
+    return fit_constant(training, rows);
+  }
+  const auto fitted = std::make_shared<const FittedModel>(material->give_to(model.fit));
+  return {.forecast = [=](const Rows& wanted) { return material->forecast(*fitted, wanted); },
+          .fitted_rows = material->fitted_rows(),
+          .epochs = fitted->epochs,
+          .iterations = fitted->iterations};
+}
+
+TimeEstimate estimate_fit(const Training& training, const Model& model, const Rows& rows,
+                          const Rows& validation) {
+  const Material material(training, rows, validation);
+  return material.has_one_class() ? TimeEstimate{} : material.give_to(model.estimate);
+}
+
+Predictor fit_baseline(const Training& training, const Rows& rows, bool for_balanced_rows) {
+  const std::string& name = training.task.trial.model();
+  if (name == "majority" || name == "mean") {
+    return fit_constant(training, rows);
+  }
+  const std::vector<double> factors = for_balanced_rows ? equalising_factors(training, rows)
+                                                        : std::vector<double>(training.classes, 1);
+  const auto forecast = [factors,
+                         own = training.problem.fit_baseline(name, rows)](const Rows& wanted) {
+    Forecast result = own(wanted);
+    if (!factors.empty() && result.labels.empty()) {
+      Matrix<double> weighed = result.values;
+      reweight(weighed, factors);
+      result.labels = most_probable(weighed);
+    }
+    return result;
+  };
+  return {.forecast = forecast, .fitted_rows = std::ssize(rows)};
+}
+
+std::vector<double> equalising_factors(const Training& training, const Rows& rows) {
+  std::vector<double> factors =
+      class_counts(training.problem.observations(), rows, training.classes);
+  for (double& factor : factors) {
+    factor = 1 / std::max(1.0, factor);
+  }
+  return factors;
+}
+
+}  // namespace gridwalk

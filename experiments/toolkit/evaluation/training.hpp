@@ -1,0 +1,50 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "experiments/toolkit/evaluation/encoder.hpp"
+#include "experiments/toolkit/evaluation/model.hpp"
+#include "experiments/toolkit/evaluation/problem.hpp"
+#include "kernels/core/random.hpp"
+
+namespace gridwalk {
+
+enum class Balance { none, undersample, weights };
+
+/// What all fits of one task have in common.
+struct Training {
+  const Problem& problem;
+  /// 0 in regression.
+  std::size_t classes = 0;
+  Balance balance = Balance::none;
+  /// For undersampling. It is the fold's, so that all trials fit the same rows.
+  Random shared_random;
+  const Task& task;
+  std::stop_token stop;
+};
+
+/// A trial, fitted. Its forecasts have all the problem's classes, at their true rates, and labels.
+struct Predictor {
+  std::function<Forecast(const Rows&)> forecast;
+  std::int64_t fitted_rows = 0;
+  std::int64_t epochs = 0;
+  std::int64_t iterations = 0;
+};
+
+/// Balances, encodes and fits. Only a model that stops early takes validation rows.
+Predictor fit_model(const Training& training, const Model& model, const Rows& rows,
+                    const Rows& validation);
+
+/// The model's own estimate of the time that `fit_model` takes.
+TimeEstimate estimate_fit(const Training& training, const Model& model, const Rows& rows,
+                          const Rows& validation);
+
+/// A baseline sees all the training rows. Where it is to be scored on balanced rows, it predicts
+/// the class that would be the most probable among those.
+Predictor fit_baseline(const Training& training, const Rows& rows, bool for_balanced_rows);
+
+/// The factors that move probabilities from the class rates of these rows to equal ones.
+std::vector<double> equalising_factors(const Training& training, const Rows& rows);
+
+}  // namespace gridwalk
