@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
 #include <stdexcept>
 
 namespace gridwalk {
@@ -76,22 +75,6 @@ Matrix<double> additive_scores(const AdditiveModel& model, const Features& featu
     for (std::size_t first = 0; first < outputs; first += adders.size()) {
       const std::size_t count = std::min(outputs - first, adders.size());
       adders[count - 1](model.blocks[block], features.blocks[block], first, scores);
-    }
-  }
-  return scores;
-}
-
-Matrix<double> softmax(Matrix<double> scores) {
-  for (std::size_t row = 0; row < scores.rows(); ++row) {
-    const auto cells = scores.row(row);
-    const double largest = std::ranges::max(cells);
-    double total = 0;
-    for (double& cell : cells) {
-      cell = std::exp(cell - largest);
-      total += cell;
-    }
-    for (double& cell : cells) {
-      cell /= total;
     }
   }
   return scores;

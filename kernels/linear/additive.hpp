@@ -31,7 +31,4 @@ struct AdditiveModel {
 /// Rows × outputs. Throws std::invalid_argument if the features have another shape than the model.
 Matrix<double> additive_scores(const AdditiveModel& model, const Features& features);
 
-/// Turns each row of log odds into probabilities.
-Matrix<double> softmax(Matrix<double> scores);
-
 }  // namespace gridwalk

@@ -5,6 +5,7 @@
 #include <numeric>
 #include <vector>
 
+#include "kernels/core/probabilities.hpp"
 #include "kernels/core/targets.hpp"
 #include "kernels/linear/design.hpp"
 #include "kernels/linear/log_loss.hpp"

@@ -5,6 +5,7 @@
 #include <numeric>
 #include <stdexcept>
 
+#include "kernels/core/probabilities.hpp"
 #include "kernels/core/stop.hpp"
 #include "kernels/core/targets.hpp"
 
