@@ -1,0 +1,62 @@
+"""Runs the built program as a user would, and reads its results with h5py alone."""
+
+import os
+import subprocess
+from pathlib import Path
+
+import h5py
+import pandas as pd
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("GRIDWALK_BUILD", ROOT / "build"))
+DATA = Path(os.environ.get("GRIDWALK_DATA", ROOT / "../shared/data"))
+
+
+def needs_data(name):
+    """Marks a test as skipped where that folder of real data is absent."""
+    return pytest.mark.skipif(not (DATA / name).is_dir(), reason=f"no real data: {name}")
+
+
+def command(*arguments, ranks=0, settings=(), program="gridwalk"):
+    launcher = ["mpirun", "-n", str(ranks)] if ranks else []
+    changes = [word for setting in settings for word in ("--set", setting)]
+    return [*launcher, str(BUILD / program), *map(str, arguments), *changes]
+
+
+def gridwalk(*arguments, status=0, environment=None, cwd=None, **how):
+    """Runs a command, which must end with that status, and gives its stdout and stderr."""
+    result = subprocess.run(
+        command(*arguments, **how),
+        capture_output=True,
+        text=True,
+        timeout=120,
+        cwd=cwd,
+        env={**os.environ, **(environment or {})},
+    )
+    assert status is None or result.returncode == status, result.stderr
+    return result
+
+
+def refusal(*arguments, **how):
+    """The one message with which a command must refuse its input."""
+    lines = gridwalk(*arguments, status=2, **how).stderr.splitlines()
+    messages = [line for line in lines if line.startswith("gridwalk: ")]
+    assert len(messages) == 1, lines
+    return messages[0]
+
+
+def table(path, name):
+    with h5py.File(path, "r") as file:
+        return pd.DataFrame(
+            {
+                key: (column.asstr() if h5py.check_string_dtype(column.dtype) else column)[:]
+                for key, column in file[name].items()
+            }
+        )
+
+
+def without_timings(frame):
+    """The columns that must be the same wherever and whenever a sweep runs."""
+    placement = {"started", "rank", "host", "beside", "front"}
+    return frame[[name for name in frame if "seconds" not in name and name not in placement]]
