@@ -41,7 +41,7 @@ def encode(codes: np.ndarray, numbers: np.ndarray, training: np.ndarray) -> Enco
     variables = np.arange(codes.shape[1])
     seen[codes[training], variables] = True
     renumbered = np.where(seen, seen.cumsum(axis=0) - 1, -1)
-    scaler = make_pipeline(StandardScaler(), SimpleImputer(strategy="constant")).fit(numbers[training])
+    scaler = make_pipeline(SimpleImputer(), StandardScaler()).fit(numbers[training])
     return Encoded(renumbered[codes, variables], scaler.transform(numbers))
 
 
@@ -97,7 +97,7 @@ def fit_fold(
                 "logistic": logistic.predict_proba(matrix[~training]),
             }
             for model, chances in forecasts.items():
-                of_truth = np.maximum(chances[np.arange(len(truth)), truth], 1e-15)
+                of_truth = np.maximum(chances[np.arange(len(truth)), truth], np.finfo(float).eps)
                 scores.append(
                     {"category": category, "order": order, "model": model}
                     | {"accuracy": np.mean(chances.argmax(axis=1) == truth)}

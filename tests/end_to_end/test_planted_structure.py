@@ -1,24 +1,17 @@
 """The built-in sedentary and table studies find what their generators plant."""
 
-import io
-import subprocess
-from pathlib import Path
-
-import pandas as pd
-
-GRIDWALK = Path(__file__).resolve().parents[2] / "build" / "gridwalk"
+from support import gridwalk, table
 
 
 def trials_of(study, result, *options):
-    subprocess.run([GRIDWALK, "run", study, "--out", result, *options], check=True)
-    shown = [GRIDWALK, "show", result, "--table", "trials", "--format", "csv"]
-    return pd.read_csv(io.BytesIO(subprocess.check_output(shown)))
+    gridwalk("run", study, "--out", result, *options)
+    return table(result, "trials")
 
 
 def test_contexts_foretell_more_than_past_levels(tmp_path):
     only = ["--only", "logistic", "--set", "space.logistic.bucket_minutes=20"]
     trials = trials_of("sedentary", tmp_path / "sedentary.h5", *only)
-    loss = trials.groupby(trials["category"].fillna(trials["model"]))["log_loss"].min()
+    loss = trials.groupby(trials["category"].where(trials["model"] == "logistic", trials["model"]))["log_loss"].min()
     assert loss["current"] < loss["history"] < loss["majority"]
     assert loss["persistence"] < loss["majority"]
 

@@ -4,37 +4,26 @@ import gzip
 import os
 import shutil
 import subprocess
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 from sedentary_rows import NUMBERS, Buckets, read_logs
+from support import DATA, gridwalk, needs_data
 
-ROOT = Path(__file__).resolve().parents[2]
-STUDENTLIFE = Path(os.environ.get("GRIDWALK_DATA", ROOT / "../shared/data")) / "studentlife"
 # Midnight in New York before the clock changes of 2013, and on a day in winter.
 SPRING, AUTUMN, WINTER = 1362891600, 1383451200, 1358226000
 
 
-def gridwalk(*arguments, environment=None):
-    command = [ROOT / "build" / "gridwalk", *map(str, arguments)]
-    return subprocess.run(
-        command, capture_output=True, text=True, env={**os.environ, **(environment or {})}
-    )
-
-
-def prepare(data, out, minutes=20, category="all", order=1, settings=(), environment=None):
-    block = {"bucket_minutes": minutes, "category": category, "order": order}
+def prepare(data, out, minutes=20, order=1, settings=(), **how):
+    block = {"bucket_minutes": minutes, "category": "all", "order": order}
     changes = [*(f"space.naive_bayes.{key}={value}" for key, value in block.items()), *settings]
-    options = [word for change in changes for word in ("--set", change)]
-    arguments = ["--data", data, "--only", "naive_bayes", "--out", out, *options]
-    return gridwalk("prepare", "sedentary", *arguments, environment=environment)
+    arguments = ["--data", data, "--only", "naive_bayes", "--out", out]
+    return gridwalk("prepare", "sedentary", *arguments, settings=changes, **how)
 
 
 def rows_of(data, scratch, **options):
-    result = prepare(data, scratch / "rows.csv", **options)
-    assert result.returncode == 0, result.stderr
+    prepare(data, scratch / "rows.csv", **options)
     return pd.read_csv(scratch / "rows.csv", dtype=str, keep_default_na=False)
 
 
@@ -57,7 +46,7 @@ def assert_as_in_pandas(folder, scratch, sizes):
 @pytest.fixture(scope="module")
 def students(tmp_path_factory):
     folder = tmp_path_factory.mktemp("synthetic") / "students"
-    assert gridwalk("synth", "sedentary", "--out", folder).returncode == 0
+    gridwalk("synth", "sedentary", "--out", folder)
     return folder
 
 
@@ -65,9 +54,9 @@ def test_all_contexts_of_synthetic_students_in_winter_and_over_the_spring_change
     assert_as_in_pandas(students, tmp_path, [7, 50, 360])
 
 
-@pytest.mark.skipif(not STUDENTLIFE.exists(), reason="no StudentLife data")
+@needs_data("studentlife")
 def test_all_contexts_of_real_students(tmp_path):
-    assert_as_in_pandas(STUDENTLIFE, tmp_path, [20, 50, 360])
+    assert_as_in_pandas(DATA / "studentlife", tmp_path, [20, 50, 360])
 
 
 def test_no_context_looks_past_its_bucket(students, tmp_path):
@@ -163,8 +152,7 @@ def test_people_with_no_rows_are_left_out_and_counted(students, tmp_path):
 def test_bad_input_gets_one_message_that_names_the_file(text, cause, tmp_path):
     data = tmp_path / "log.csv"
     data.write_text(text)
-    result = prepare(data, tmp_path / "rows.csv")
-    assert result.returncode == 2
+    result = prepare(data, tmp_path / "rows.csv", status=2)
     [message] = result.stderr.splitlines()
     assert "log.csv" in message
     assert cause in message

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
-#include <numeric>
 #include <utility>
 
 #include <fmt/format.h>
@@ -19,30 +18,48 @@ constexpr double missing = std::numeric_limits<double>::quiet_NaN();
 
 enum class Content { nothing, numbers, words };
 
-/// What the first filled cells of each column are, for the most part.
+struct Evidence {
+  int numbers = 0;
+  int fractions = 0;
+  int words = 0;
+
+  void add(std::optional<double> value) {
+    words += value ? 0 : 1;
+    numbers += value && !std::isnan(*value) ? 1 : 0;
+    fractions += value && std::abs(*value - std::trunc(*value)) > 0 ? 1 : 0;
+  }
+
+  /// Categories are seldom fractions, so even a few tell of measurements that are written oddly.
+  Content verdict() const {
+    if (numbers + words == 0) {
+      return Content::nothing;
+    }
+    return numbers > words || 10 * fractions > words ? Content::numbers : Content::words;
+  }
+};
+
+/// What each column holds, by its plan or else by its first filled cells.
 std::vector<Content> survey(const TextTable& table, const std::vector<ColumnPlan>& columns) {
   constexpr int enough_cells = 200;
-  std::vector<int> numbers(columns.size());
-  std::vector<int> words(columns.size());
-  std::vector<std::size_t> open(columns.size());
-  std::iota(open.begin(), open.end(), 0);
-  for (RowCursor row = table.rows(); !open.empty() && row.next();) {
-    std::erase_if(open, [&](std::size_t index) {
-      const ColumnPlan& plan = columns[index];
-      if (plan.as == As::numbers || plan.as == As::categories) {
-        (plan.as == As::numbers ? numbers : words)[index] = enough_cells;
-      } else if (const auto value = row.try_number(plan.column); !value || !std::isnan(*value)) {
-        ++(value ? numbers : words)[index];
-      }
-      return numbers[index] + words[index] >= enough_cells;
-    });
-  }
-  std::vector<Content> contents(columns.size(), Content::nothing);
+  std::vector<Evidence> evidence(columns.size());
+  std::vector<std::size_t> open;
   for (std::size_t index = 0; index < columns.size(); ++index) {
-    if (numbers[index] + words[index] > 0) {
-      contents[index] = numbers[index] > words[index] ? Content::numbers : Content::words;
+    if (columns[index].as == As::numbers) {
+      evidence[index].numbers = 1;
+    } else if (columns[index].as == As::categories) {
+      evidence[index].words = 1;
+    } else {
+      open.push_back(index);
     }
   }
+  for (RowCursor row = table.rows(); !open.empty() && row.next();) {
+    std::erase_if(open, [&](std::size_t index) {
+      evidence[index].add(row.try_number(columns[index].column));
+      return evidence[index].numbers + evidence[index].words >= enough_cells;
+    });
+  }
+  std::vector<Content> contents(columns.size());
+  std::ranges::transform(evidence, contents.begin(), &Evidence::verdict);
   return contents;
 }
 
@@ -68,7 +85,7 @@ void read_cell(const RowCursor& row, const ColumnPlan& plan, Content content, Fr
   const std::string_view cell = row.text(plan.column);
   const auto value = row.try_number(plan.column);
   if (!value) {
-    row.fail(plan.column, fmt::format("{} is not a number, as most of this column is; correct it, "
+    row.fail(plan.column, fmt::format("{} is not a number, as others in this column are; correct it, "
                                       "or list the column in data.categorical",
                                       quote(cell)));
   }

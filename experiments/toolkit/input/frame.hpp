@@ -20,7 +20,7 @@ inline constexpr std::size_t most_categories = 10'000;
 /// How to read one column of one file.
 struct ColumnPlan {
   enum class As {
-    /// Numbers if most of the first cells are, and then a word is an error; else categories.
+    /// Numbers if the first cells speak for it, and then a word is an error; else categories.
     content,
     numbers,
     categories,

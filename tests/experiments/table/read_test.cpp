@@ -124,6 +124,7 @@ TEST(TableDataset, SaysWhatIsWrong) {
   const std::string good = "x,target\n1,a\n2,b\n";
   EXPECT_THAT(error_of(good + "many,a\n"), HasSubstr("line 4, column 1 \"x\": \"many\" is not a"));
   EXPECT_THAT(error_of("x,target\n1,0\n2,1\n3,o\n"), HasSubstr("line 4, column 2"));
+  EXPECT_THAT(error_of("x,target\n0.5,a\n(1.5),b\n(2.5),b\n"), HasSubstr("line 3, column 1"));
   EXPECT_THAT(error_of("x,y\n1,2\n"), HasSubstr("set data.target"));
   EXPECT_THAT(error_of("x,target\n"), HasSubstr("no row below the header"));
   EXPECT_THAT(error_of("x,target\n1,\n"), HasSubstr("has no value"));
