@@ -148,6 +148,14 @@ def our_scores(result: Path) -> pd.DataFrame:
     return trials[trials["model"].isin(["naive_bayes", "logistic"])].set_index(VARIANT)
 
 
+def check_equal_quality(ours: pd.DataFrame, theirs: pd.DataFrame) -> None:
+    """Naive Bayes is exact. The logistic fits end at slightly different points."""
+    gaps = (ours.loc[theirs.index] / theirs - 1).abs().groupby("model").mean()
+    allowed = pd.Series({"logistic": 0.01, "naive_bayes": 0.001})
+    if len(ours) != 216 or not gaps.lt(allowed, axis=0).all(axis=None):
+        raise RuntimeError(f"The two sweeps' scores differ by these shares:\n{gaps}")
+
+
 def real_sweep() -> Iterator[Row]:
     folder = DATA / "studentlife"
     folds = {minutes: our_folds(folder, minutes) for minutes in MINUTES}
@@ -162,9 +170,7 @@ def real_sweep() -> Iterator[Row]:
     theirs = peer_sweep(folder, folds)
     peer_seconds = time.perf_counter() - start
 
-    gaps = (our_scores(result).loc[theirs.index] - theirs).abs()
-    if len(gaps) != 216 or not (gaps.mean() < 0.002).all():
-        raise RuntimeError(f"The two sweeps' scores differ:\n{gaps.describe()}")
+    check_equal_quality(our_scores(result), theirs)
     work = "Sedentary sweep from raw files, 4 real students, 648 fits, two cores"
     yield speedup(work, min(times), "pandas, scikit-learn and joblib", peer_seconds, 10)
 

@@ -37,7 +37,7 @@ std::map<std::string, std::vector<Lesson>> read_timetable(const std::filesystem:
     for (const auto& [course, details] : courses.get_ref<const json::object_t&>()) {
       place = fmt::format("{}: course {}", path.string(), quote(course));
       for (const json& period : details.at("periods")) {
-        timetable[course].push_back({course, details.value("location", ""),
+        timetable[plain_name(course)].push_back({course, details.value("location", ""),
                                      minute_of_week(period, "start"),
                                      minute_of_week(period, "end")});
       }
@@ -87,9 +87,9 @@ std::map<std::string, std::vector<Lesson>> read_lessons(const std::filesystem::p
                                      {.header = TableLayout::Header::absent, .ragged = true});
   std::map<std::string, std::vector<Lesson>> lessons_of_person;
   for (RowCursor row = table.rows(); row.next();) {
-    std::vector<Lesson>& lessons = lessons_of_person[std::string(row.label(0))];
+    std::vector<Lesson>& lessons = lessons_of_person[plain_name(row.label(0))];
     for (std::size_t column = 1; column < row.size(); ++column) {
-      const std::vector<Lesson>& more = lessons_of_course[std::string(row.label(column))];
+      const std::vector<Lesson>& more = lessons_of_course[plain_name(row.label(column))];
       lessons.insert(lessons.end(), more.begin(), more.end());
     }
     std::ranges::sort(lessons);
@@ -106,7 +106,7 @@ std::map<std::string, std::vector<Minute>> read_deadlines(const std::filesystem:
   const auto days = header_days(table);
   std::map<std::string, std::vector<Minute>> deadlines_of_person;
   for (RowCursor row = table.rows(); row.next();) {
-    std::vector<Minute>& deadlines = deadlines_of_person[std::string(participants.read(row))];
+    std::vector<Minute>& deadlines = deadlines_of_person[plain_name(participants.read(row))];
     for (std::size_t column = 0; column < days.size(); ++column) {
       if (days[column] && row.number(column) > 0) {
         deadlines.push_back(minute_of((*days[column] + 1) * seconds_per_day));

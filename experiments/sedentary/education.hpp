@@ -10,6 +10,8 @@
 
 namespace gridwalk::sedentary {
 
+// These tables are typed by hand, so people are keyed by their `plain_name`.
+
 /// Each person's lessons, from class.csv (a person and their courses on each row) and
 /// class_info.json (each course's building and weekly periods).
 std::map<std::string, std::vector<Lesson>> read_lessons(const std::filesystem::path& enrolment,

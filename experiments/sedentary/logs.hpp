@@ -14,6 +14,9 @@ namespace gridwalk::sedentary {
 
 inline constexpr Role activity_role{"activity",
                                     "activity_inference activity activity_type activity_name"};
+inline constexpr Role audio_role{"audio", "audio_inference audio"};
+inline constexpr Role start_role{"start", "start start_timestamp"};
+inline constexpr Role end_role{"end", "end end_timestamp"};
 
 inline constexpr std::uint32_t no_code = 4;
 

@@ -13,10 +13,6 @@
 namespace gridwalk::sedentary {
 namespace {
 
-constexpr Role audio_role{"audio", "audio_inference audio"};
-constexpr Role start_role{"start", "start start_timestamp"};
-constexpr Role end_role{"end", "end end_timestamp"};
-
 /// StudentLife lists a lock, a charge or darkness only if it lasted this long. To know of one any
 /// sooner would be to know the future.
 constexpr std::int64_t shortest_listed_span = seconds_per_hour;

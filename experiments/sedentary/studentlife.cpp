@@ -83,15 +83,15 @@ void add_education(const Layout& layout, const DataOptions& options, Sources& so
   if (enrolment != nullptr && timetable != nullptr) {
     const auto lessons = read_lessons(*enrolment, *timetable, options, sources);
     for (Person& person : cohort.people) {
-      if (lessons.contains(person.name)) {
-        person.sensors->lessons = lessons.at(person.name);
+      if (const auto own = lessons.find(plain_name(person.name)); own != lessons.end()) {
+        person.sensors->lessons = own->second;
       }
     }
   }
   if (const fs::path* path = layout.shared("education/deadlines")) {
     auto deadlines = read_deadlines(*path, options, sources);
     for (Person& person : cohort.people) {
-      person.sensors->deadlines = deadlines[person.name];
+      person.sensors->deadlines = deadlines[plain_name(person.name)];
     }
   }
 }

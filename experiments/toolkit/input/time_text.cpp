@@ -1,8 +1,11 @@
 #include "experiments/toolkit/input/time_text.hpp"
 
+#include <algorithm>
 #include <array>
 #include <charconv>
 #include <chrono>
+#include <cmath>
+#include <string>
 
 #include <boost/spirit/home/x3.hpp>
 
@@ -82,7 +85,7 @@ bool take_clock(const char*& at, const char* end, WrittenTime& time) {
     return false;
   }
   const auto takes_half = [&](char lower, char upper) {
-    const auto space = *(x3::lit(' ') | "\u202f");  // newer Apple and Java exports use the latter
+    const auto space = *(x3::lit(' ') | "\u00a0" | "\u202f");  // the last as Apple writes it
     return x3::parse(at, end,
                      space >> (x3::lit(lower) | upper) >> -x3::lit('.') >> (x3::lit('m') | 'M') >>
                          -x3::lit('.'));
@@ -115,6 +118,17 @@ std::optional<int> take_offset(const char*& at, const char* end) {
     return std::nullopt;
   }
   return (sign == '-' ? -60 : 60) * static_cast<int>(hours * 60 + minutes);
+}
+
+/// An epoch time in scientific notation, as NumPy writes it, in milliseconds or a finer unit.
+/// A spreadsheet's 1.36E+09 has lost the digits that matter, and gives nothing.
+std::optional<std::int64_t> with_exponent(std::string_view text, std::ptrdiff_t decimals) {
+  constexpr int decimals_down_to_seconds = 9;
+  const auto value = parse_number(text, DecimalMark::point);
+  if (!value || decimals < decimals_down_to_seconds || *value < 1e8 || *value > 9e18) {
+    return std::nullopt;
+  }
+  return std::llround(*value < 1e11 ? *value * 1'000 : *value);
 }
 
 }  // namespace
@@ -158,8 +172,6 @@ std::optional<WrittenTime> parse_time(std::string_view text) {
 }
 
 std::optional<std::int64_t> parse_epoch(std::string_view text) {
-  // In seconds this is the year 5138; in milliseconds, 1973.
-  constexpr std::int64_t next_unit = 100'000'000'000;
   std::int64_t count = 0;
   const auto [end, error] = std::from_chars(text.begin(), text.end(), count);
   if (error != std::errc()) {
@@ -170,10 +182,11 @@ std::optional<std::int64_t> parse_epoch(std::string_view text) {
     if (*end != '.' && *end != ',') {
       return std::nullopt;
     }
-    // A spreadsheet's 1.36E+09 has lost the digits that matter, so no exponent is taken.
     const std::string_view decimals(end + 1, text.end());
-    if (decimals.find_first_not_of("0123456789") != std::string_view::npos) {
-      return std::nullopt;
+    const auto word = std::ranges::find_if(decimals, [](char letter) { return letter < '0' || letter > '9'; });
+    if (word != decimals.end()) {
+      const auto whole = with_exponent(text, word - decimals.begin());
+      return whole ? parse_epoch(std::to_string(*whole)) : std::nullopt;
     }
     int place = 100;
     for (const char digit : decimals.substr(0, 3)) {
@@ -181,6 +194,8 @@ std::optional<std::int64_t> parse_epoch(std::string_view text) {
       place /= 10;
     }
   }
+  // In seconds this is the year 5138; in milliseconds, 1973.
+  constexpr std::int64_t next_unit = 100'000'000'000;
   if (count > -next_unit && count < next_unit) {
     return count * 1'000 + (count < 0 ? -fraction : fraction);
   }

@@ -121,11 +121,15 @@ TEST(NextLevel, KnowsOnlyWhatWasKnownAtTheEndOfTheBucket) {
   folder.write("calendar/calendar_u01.csv",
                fmt::format("timestamp,DATE,TIME\n{0},3/27/2013,12:05 PM\n{0},3/27/2013,12:25 PM\n",
                            noon + 1'200));
-  folder.write("education/deadlines.csv", "uid,2013-03-26,2013-03-27,2013-03-28\nu01,1,2\n");
+  folder.write("education/deadlines.csv", "uid,2013-03-26,2013-03-27,2013-03-28\nU01,1,2\n");
+  folder.write("education/class.csv", "U01,art 1\n");
+  folder.write("education/class_info.json",
+               R"({"ART 1": {"periods": [{"day": 3, "start": "12:30", "end": "13:00"}]}})");
   const NextLevelProblem problem(read(folder.path()).people, 20);
   auto columns = columns_of(problem, variant("current", 1));
   EXPECT_THAT(columns["is_locked"], ElementsAre("no", "no", "no", "yes", "yes", "no"));
   EXPECT_THAT(columns["has_calendar_event"], ElementsAre("no", "yes", "no", "no", "no", "no"));
+  EXPECT_THAT(columns["course_name"], ElementsAre("none", "ART 1", "ART 1", "none", "none", "none"));
   EXPECT_EQ(columns["after_last_deadline"][0], "44400");
   EXPECT_EQ(columns["before_next_deadline"][0], "42000");
 }
