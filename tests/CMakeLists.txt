@@ -20,3 +20,7 @@ endfunction()
 gridwalk_tests(kernels gridwalk::kernels)
 gridwalk_tests(engine gridwalk::engine)
 gridwalk_tests(experiments gridwalk::studies)
+
+# The engine with a study that misbehaves on request, for the tests in end_to_end/.
+add_executable(mock_gridwalk end_to_end/mock_main.cpp)
+target_link_libraries(mock_gridwalk PRIVATE gridwalk::engine)

@@ -28,7 +28,7 @@ toml::table parse(std::string_view text, const std::string& source) {
   for (const auto line : std::views::split(text, '\n')) {
     ++number;
     if (std::ranges::distance(line) > longest_line) {
-      throw InputError(fmt::format("{}, line {}: a line may have at most {} characters", source,
+      throw InputError(fmt::format("{}: line {}: a line may have at most {} characters", source,
                                    number, longest_line));
     }
   }
@@ -36,7 +36,7 @@ toml::table parse(std::string_view text, const std::string& source) {
     return toml::parse(text, source);
   } catch (const toml::parse_error& error) {
     throw InputError(
-        fmt::format("{}, line {}: {}", source, error.source().begin.line, error.description()));
+        fmt::format("{}: line {}: {}", source, error.source().begin.line, error.description()));
   }
 }
 

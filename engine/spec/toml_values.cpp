@@ -99,7 +99,7 @@ void fail_at(const toml::node& node, std::string_view cause) {
   if (!node.source().path || source.starts_with(command_line_source)) {
     throw InputError(fmt::format("{}: {}", source, cause));
   }
-  throw InputError(fmt::format("{}, line {}: {}", source, node.source().begin.line, cause));
+  throw InputError(fmt::format("{}: line {}: {}", source, node.source().begin.line, cause));
 }
 
 Value read_value(const toml::node& node, const Parameter& parameter) {

@@ -96,6 +96,9 @@ Journal::Journal(fs::path folder, std::chrono::milliseconds heartbeat)
   try {
     claim();
   } catch (const std::system_error& error) {
+    if (file_) {
+      remove_segment();
+    }
     if (error.code() == std::errc::file_exists && fs::is_directory(folder_)) {
       refuse(folder_, "a job that started at the same moment");
     }
@@ -121,12 +124,18 @@ void Journal::claim() {
   sync_folder(fs::absolute(folder_).parent_path());
 }
 
+void Journal::remove_segment() {
+  // An open file that is removed would linger on NFS, and keep the folder.
+  file_.reset();
+  std::error_code ignored;
+  fs::remove(segment_, ignored);
+  fs::remove(folder_, ignored);
+}
+
 Journal::~Journal() {
   heart_ = {};
   if (!has_records_) {
-    std::error_code ignored;
-    fs::remove(segment_, ignored);
-    fs::remove(folder_, ignored);
+    remove_segment();
     return;
   }
   try {
@@ -187,9 +196,7 @@ void Journal::discard() {
       fs::remove(segment);
     }
   }
-  // The destructor removes a segment with no records, and then the folder. An open file that is
-  // removed would linger there on NFS.
-  file_.reset();
+  // The destructor removes a segment with no records.
   has_records_ = false;
 }
 

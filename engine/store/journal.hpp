@@ -49,6 +49,8 @@ class Journal {
 
  private:
   void claim();
+  /// And the folder, if nothing else is in it.
+  void remove_segment();
   void beat(const std::stop_token& stop);
 
   std::filesystem::path folder_;

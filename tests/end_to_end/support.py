@@ -11,6 +11,8 @@ import pytest
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("GRIDWALK_BUILD", ROOT / "build"))
 DATA = Path(os.environ.get("GRIDWALK_DATA", ROOT / "../shared/data"))
+# After a rank exits with an error, mpirun would wait two seconds before it ends.
+os.environ.setdefault("OMPI_MCA_odls_base_sigkill_timeout", "0")
 
 
 def needs_data(name):
