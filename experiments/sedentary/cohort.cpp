@@ -27,7 +27,8 @@ Parameters cohort_options() {
 }
 
 Cohort read_cohort(const Options& data, Sources& sources, int threads) {
-  const DataOptions options = read_data_options(data, {activity_role, audio_role, start_role, end_role});
+  const DataOptions options =
+      read_data_options(data, {activity_role, audio_role, start_role, end_role});
   const Texts app_tables = data.has("apps") ? data.texts("apps") : Texts();
   if (auto cohort =
           read_studentlife(options, {app_tables.begin(), app_tables.end()}, sources, threads)) {

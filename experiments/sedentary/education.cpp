@@ -38,8 +38,8 @@ std::map<std::string, std::vector<Lesson>> read_timetable(const std::filesystem:
       place = fmt::format("{}: course {}", path.string(), quote(course));
       for (const json& period : details.at("periods")) {
         timetable[plain_name(course)].push_back({course, details.value("location", ""),
-                                     minute_of_week(period, "start"),
-                                     minute_of_week(period, "end")});
+                                                 minute_of_week(period, "start"),
+                                                 minute_of_week(period, "end")});
       }
     }
   } catch (const json::exception& error) {

@@ -11,7 +11,9 @@ def trials_of(study, result, *options):
 def test_contexts_foretell_more_than_past_levels(tmp_path):
     only = ["--only", "logistic", "--set", "space.logistic.bucket_minutes=20"]
     trials = trials_of("sedentary", tmp_path / "sedentary.h5", *only)
-    loss = trials.groupby(trials["category"].where(trials["model"] == "logistic", trials["model"]))["log_loss"].min()
+    loss = trials.groupby(trials["category"].where(trials["model"] == "logistic", trials["model"]))[
+        "log_loss"
+    ].min()
     assert loss["current"] < loss["history"] < loss["majority"]
     assert loss["persistence"] < loss["majority"]
 

@@ -50,7 +50,9 @@ def students(tmp_path_factory):
     return folder
 
 
-def test_all_contexts_of_synthetic_students_in_winter_and_over_the_spring_change(students, tmp_path):
+def test_all_contexts_of_synthetic_students_in_winter_and_over_the_spring_change(
+    students, tmp_path
+):
     assert_as_in_pandas(students, tmp_path, [7, 50, 360])
 
 

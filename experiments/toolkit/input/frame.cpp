@@ -85,9 +85,10 @@ void read_cell(const RowCursor& row, const ColumnPlan& plan, Content content, Fr
   const std::string_view cell = row.text(plan.column);
   const auto value = row.try_number(plan.column);
   if (!value) {
-    row.fail(plan.column, fmt::format("{} is not a number, as others in this column are; correct it, "
-                                      "or list the column in data.categorical",
-                                      quote(cell)));
+    row.fail(plan.column,
+             fmt::format("{} is not a number, as others in this column are; correct it, "
+                         "or list the column in data.categorical",
+                         quote(cell)));
   }
   if (plan.as == As::content) {
     column.numbers.push_back(*value);

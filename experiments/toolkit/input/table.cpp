@@ -211,7 +211,8 @@ std::vector<RowCursor> TextTable::parts(std::size_t bytes) const {
 }
 
 std::optional<DecimalMark> TextTable::decimal_mark(std::size_t column) const {
-  std::call_once(marks_surveyed_, [&] { marks_ = marks_shown({body_, separator_}, names_.size()); });
+  std::call_once(marks_surveyed_,
+                 [&] { marks_ = marks_shown({body_, separator_}, names_.size()); });
   return column < marks_.size() && marks_[column] ? marks_[column] : marks_.back();
 }
 

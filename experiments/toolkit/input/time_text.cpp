@@ -183,7 +183,8 @@ std::optional<std::int64_t> parse_epoch(std::string_view text) {
       return std::nullopt;
     }
     const std::string_view decimals(end + 1, text.end());
-    const auto word = std::ranges::find_if(decimals, [](char letter) { return letter < '0' || letter > '9'; });
+    const auto word =
+        std::ranges::find_if(decimals, [](char letter) { return letter < '0' || letter > '9'; });
     if (word != decimals.end()) {
       const auto whole = with_exponent(text, word - decimals.begin());
       return whole ? parse_epoch(std::to_string(*whole)) : std::nullopt;

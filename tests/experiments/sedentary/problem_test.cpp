@@ -129,7 +129,8 @@ TEST(NextLevel, KnowsOnlyWhatWasKnownAtTheEndOfTheBucket) {
   auto columns = columns_of(problem, variant("current", 1));
   EXPECT_THAT(columns["is_locked"], ElementsAre("no", "no", "no", "yes", "yes", "no"));
   EXPECT_THAT(columns["has_calendar_event"], ElementsAre("no", "yes", "no", "no", "no", "no"));
-  EXPECT_THAT(columns["course_name"], ElementsAre("none", "ART 1", "ART 1", "none", "none", "none"));
+  EXPECT_THAT(columns["course_name"],
+              ElementsAre("none", "ART 1", "ART 1", "none", "none", "none"));
   EXPECT_EQ(columns["after_last_deadline"][0], "44400");
   EXPECT_EQ(columns["before_next_deadline"][0], "42000");
 }

@@ -146,15 +146,15 @@ TEST(TextTable, FindsColumnsByTheNamesInTheSpec) {
 
 /// Fills `cell`, and gives it as a file would hold it.
 std::string invent_cell(std::string& cell, Random& random) {
-        const bool quoted = random.chance(0.3);
-        const std::string_view letters = quoted ? "x\",;\t|\n\r " : "xy1";
-        std::string escaped;
-        for (auto left = random.below(6); left > 0; --left) {
-          cell += letters[random.below(letters.size())];
-          escaped.append(cell.back() == '"' ? 2 : 1, cell.back());
-        }
-        cell = fmt::format("<{}>", cell);
-        return fmt::format("{0}<{1}>{0}", quoted ? "\"" : "", escaped);
+  const bool quoted = random.chance(0.3);
+  const std::string_view letters = quoted ? "x\",;\t|\n\r " : "xy1";
+  std::string escaped;
+  for (auto left = random.below(6); left > 0; --left) {
+    cell += letters[random.below(letters.size())];
+    escaped.append(cell.back() == '"' ? 2 : 1, cell.back());
+  }
+  cell = fmt::format("<{}>", cell);
+  return fmt::format("{0}<{1}>{0}", quoted ? "\"" : "", escaped);
 }
 
 TEST(TextTable, GivesBackAnyCellsWrittenWithQuotesWholeOrInParts) {
