@@ -10,8 +10,11 @@ namespace {
 
 namespace x3 = boost::spirit::x3;
 
-/// How many records show a file's layout.
-constexpr std::size_t sampled_records = 100;
+/// Whether the records so far show the file's layout. Fewer do in a very wide table.
+bool seen_enough(std::size_t seen, std::string_view text, const Records& records) {
+  constexpr std::size_t many_bytes = std::size_t{1} << 20U;
+  return seen >= (text.size() - records.rest().size() > many_bytes ? 10 : 100);
+}
 
 std::string_view trim_end(const char* begin, const char* end) {
   while (end != begin && (end[-1] == ' ' || end[-1] == '\t')) {
@@ -35,7 +38,7 @@ std::size_t evenness(std::string_view text, char separator) {
   std::size_t cut = 0;
   std::size_t alike = 0;
   Records records(text, separator);
-  for (std::size_t seen = 0; seen < sampled_records; ++seen) {
+  for (std::size_t seen = 0; !seen_enough(seen, text, records); ++seen) {
     const bool whole = records.next();
     if (records.cells().size() > 1) {
       ++cut;
@@ -161,7 +164,8 @@ char find_separator(std::string_view text) {
 
 std::string_view skip_titles(std::string_view text, char separator) {
   std::vector<RecordShape> shapes;
-  for (Records records(text, separator); shapes.size() < sampled_records && records.next();) {
+  for (Records records(text, separator);
+       !seen_enough(shapes.size(), text, records) && records.next();) {
     shapes.push_back(shape_of(records));
   }
   if (shapes.empty()) {
