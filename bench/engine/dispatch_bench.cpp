@@ -12,11 +12,11 @@ namespace {
 /// A whole sweep of trials that do nothing: drawn, dispatched, journalled and written to HDF5.
 void empty_tasks(benchmark::State& state) {
   const std::vector<StudyDefinition> studies{testing::mock_study()};
-  const Spec spec = read_spec({.spec = "mock",
-                               .changes = {"search.sampler=random",
-                                           fmt::format("search.trials={}", state.range(0)),
-                                           "space.plain.x={min=0.0,max=1.0}"}},
-                              studies);
+  const Spec spec = read_spec(
+      {.spec = "mock",
+       .changes = {"search.sampler=random", fmt::format("search.trials={}", state.range(0)),
+                   "space.plain.x={min=0.0,max=1.0}"}},
+      studies);
   World world;
   for (auto round : state) {
     const TemporaryFolder folder;

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <array>
-#include <cstdlib>
+#include <ranges>
 
 #include <fcntl.h>
 #include <fmt/format.h>
@@ -45,11 +45,10 @@ TextMap conditions_of(const Spec& spec, const StudyDefinition& definition) {
 
 std::vector<Metric> ranked_metrics(const Study& study, const Options& search) {
   std::vector<Metric> metrics = study.metrics();
-  const Texts objectives = search.has("objectives") ? search.texts("objectives") : Texts{};
-  for (auto name = objectives.rbegin(); name != objectives.rend(); ++name) {
-    const auto found = std::ranges::find(metrics, *name, &Metric::name);
+  for (const std::string& name : std::views::reverse(search.texts("objectives"))) {
+    const auto found = std::ranges::find(metrics, name, &Metric::name);
     if (found == metrics.end()) {
-      throw InputError("search.objectives: " + unknown_name("metric", *name, names_of(metrics)));
+      throw InputError("search.objectives: " + unknown_name("metric", name, names_of(metrics)));
     }
     std::rotate(metrics.begin(), found, found + 1);
   }

@@ -17,7 +17,7 @@ namespace {
 
 int number_in_environment(const char* name) {
   const char* text = std::getenv(name);
-  return text != nullptr ? std::atoi(text) : 0;
+  return text != nullptr ? static_cast<int>(std::strtol(text, nullptr, 10)) : 0;
 }
 
 std::string advise(const std::vector<std::vector<int>>& on_host, double quota_cores) {

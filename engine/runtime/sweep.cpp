@@ -69,7 +69,9 @@ class Sweep {
         trials.push_back(entry->trial);
       }
     }
-    experiment_.trials = decode<std::vector<Trial>>(world_.gather(encode(trials)).front());
+    experiment_.trials = world_.size() == 1
+                             ? std::move(trials)
+                             : decode<std::vector<Trial>>(world_.gather(encode(trials)).front());
     is_up_to_date_ = experiment_.trials.empty();
   }
 

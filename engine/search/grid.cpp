@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <ranges>
 
 #include <fmt/format.h>
 
@@ -31,9 +32,9 @@ std::int64_t count_draws(const Block& block) {
 /// Reads the index as a number whose digits are the choices, the last key's changing fastest.
 Setting combination(const Block& block, std::size_t index) {
   Setting chosen;
-  for (auto keyed = block.domains.rbegin(); keyed != block.domains.rend(); ++keyed) {
-    if (const auto* choices = std::get_if<Choices>(&keyed->second)) {
-      chosen.values[keyed->first] = (*choices)[index % choices->size()];
+  for (const auto& [key, domain] : std::views::reverse(block.domains)) {
+    if (const auto* choices = std::get_if<Choices>(&domain)) {
+      chosen.values[key] = (*choices)[index % choices->size()];
       index /= choices->size();
     }
   }

@@ -74,7 +74,7 @@ Parameters search_options() {
            .fallback = 100L,
            .least = 1,
            .most = most_settings},
-          {.name = "objectives", .kind = Kind::texts}};
+          {.name = "objectives", .kind = Kind::texts, .fallback = Texts{}}};
 }
 
 Parameters output_options() {

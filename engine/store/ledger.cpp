@@ -115,10 +115,14 @@ void Ledger::add(RunRecord run) {
 }
 
 void Ledger::add(Trial trial) {
-  next_number_ = std::max(next_number_, trial.number + 1);
   TrialEntry& entry = entries_[trial.key];
   if (!is_recorded(entry)) {
     entry.trial = std::move(trial);
+    const auto comes_before = [&](const TrialEntry* other) {
+      return other->trial.number <= entry.trial.number;
+    };
+    in_order_.insert(std::find_if(in_order_.rbegin(), in_order_.rend(), comes_before).base(),
+                     &entry);
   }
 }
 
@@ -153,17 +157,6 @@ std::string Ledger::compacted() const {
   // With a frame behind it, damage to the last record cannot pass for a cut-off end.
   append_frame(frames, FrameKind::closed, {});
   return frames;
-}
-
-std::vector<const TrialEntry*> Ledger::trials() const {
-  std::vector<const TrialEntry*> recorded;
-  for (const auto& [key, entry] : entries_) {
-    if (is_recorded(entry)) {
-      recorded.push_back(&entry);
-    }
-  }
-  std::ranges::sort(recorded, {}, [](const TrialEntry* entry) { return entry->trial.number; });
-  return recorded;
 }
 
 TrialEntry* Ledger::find(std::uint64_t trial_key) {

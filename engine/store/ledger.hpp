@@ -34,6 +34,10 @@ struct TrialEntry {
 /// times over: the first result of each task stands.
 class Ledger {
  public:
+  Ledger() = default;
+  /// It cannot be copied, as it points into itself.
+  Ledger(Ledger&&) = default;
+
   /// Applies the intact records in a journal's bytes, and returns the offsets of any damage.
   std::vector<std::size_t> replay(std::string_view frames);
 
@@ -54,12 +58,14 @@ class Ledger {
   const std::optional<RunRecord>& run() const { return run_; }
 
   /// In the order of their numbers.
-  std::vector<const TrialEntry*> trials() const;
+  const std::vector<const TrialEntry*>& trials() const { return in_order_; }
 
   /// Null if the trial has not been recorded.
   TrialEntry* find(std::uint64_t trial_key);
 
-  std::int64_t next_number() const { return next_number_; }
+  std::int64_t next_number() const {
+    return in_order_.empty() ? 0 : in_order_.back()->trial.number + 1;
+  }
 
  private:
   void add(RunRecord run);
@@ -71,7 +77,7 @@ class Ledger {
   std::optional<std::uint64_t> fingerprint_;
   /// By key. Tasks whose trial was lost to damage wait here, in an entry with no setting.
   std::unordered_map<std::uint64_t, TrialEntry> entries_;
-  std::int64_t next_number_ = 0;
+  std::vector<const TrialEntry*> in_order_;
 };
 
 }  // namespace gridwalk

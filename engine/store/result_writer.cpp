@@ -64,7 +64,7 @@ struct ColumnWriter {
       for (std::size_t row = 0; row < cells.size(); ++row) {
         pointers[row] = cells[row].c_str();
       }
-      write(hdf5::text_type(H5T_VARIABLE), cells.size(), pointers.data());
+      write(hdf5::text_type(H5T_VARIABLE), cells.size(), static_cast<void*>(pointers.data()));
       return;
     }
     std::string padded(cells.size() * width, '\0');

@@ -37,11 +37,15 @@ def check(cache: Path, tools: Path, commands: dict[str, str], source: str) -> bo
     passed = cache / fingerprint(source, settings)
     if passed.exists():
         return True
-    # GCC's omp.h is not valid for Clang, so the tools' own goes first.
-    openmp = f"--extra-arg-before=-isystem{cache / 'openmp'}"
-    gcc_flags = "--extra-arg=-Wno-unknown-warning-option"
+    flags = [
+        # GCC's omp.h is not valid for Clang, so the tools' own goes first.
+        f"--extra-arg-before=-isystem{cache / 'openmp'}",
+        "--extra-arg=-Wno-unknown-warning-option",
+        # GCC 12's own stable_sort trips this in Clang. GCC still checks our code for it.
+        "--extra-arg=-Wno-deprecated-declarations",
+    ]
     result = subprocess.run(
-        [tools / "bin/clang-tidy", "--quiet", "-p", "build", openmp, gcc_flags, source],
+        [tools / "bin/clang-tidy", "--quiet", "-p", "build", *flags, source],
         capture_output=True,
         text=True,
     )

@@ -14,7 +14,8 @@ namespace gridwalk::testing {
 /// A study with no data, whose tasks take as long and end as badly as their setting says.
 class MockStudy final : public Study {
  public:
-  explicit MockStudy(const Spec& spec) : folds_(static_cast<int>(spec.evaluation.integer("folds"))) {}
+  explicit MockStudy(const Spec& spec)
+      : folds_(static_cast<int>(spec.evaluation.integer("folds"))) {}
 
   Texts notes() const override { return {}; }
   std::vector<Metric> metrics() const override { return {{"loss", false}, {"luck", true}}; }
@@ -62,7 +63,9 @@ inline StudyDefinition mock_study() {
       .parameters = {{.name = "x", .kind = Kind::real, .fallback = 0.0},
                      {.name = "seconds", .kind = Kind::real, .fallback = 0.0},
                      {.name = "gib", .kind = Kind::real, .fallback = 0.0},
-                     {.name = "ending", .fallback = std::string("well"), .choices = {"well", "throw"}}},
+                     {.name = "ending",
+                      .fallback = std::string("well"),
+                      .choices = {"well", "throw"}}},
       .models = {{"plain", {}}, {"layered", layered}},
       .load = [](const Spec& spec, Sources&, const Resources&) {
         return std::make_unique<MockStudy>(spec);

@@ -51,7 +51,8 @@ TEST(Render, ABuiltTableHasMissingCellsAndEveryDigit) {
   builder.row().set("word", std::string("a,\"b\"")).set("n", true);
   const Table table = builder.finish();
   EXPECT_EQ(rendered(table, Format::csv), "n,x,word\n1,0.30000000000000004,\n1,,\"a,\"\"b\"\"\"\n");
-  EXPECT_THAT(rendered(table, Format::json), HasSubstr(R"({"n": 1, "x": null, "word": "a,\"b\""})"));
+  EXPECT_THAT(rendered(table, Format::json),
+              HasSubstr(R"({"n": 1, "x": null, "word": "a,\"b\""})"));
 }
 
 TEST(Render, TextStaysText) {

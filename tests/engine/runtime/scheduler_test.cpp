@@ -88,9 +88,9 @@ TEST(Scheduler, KeepsToGrahamsBound) {
 }
 
 TEST(Scheduler, ShortJobsTravelInBatchesAndStillEndTogether) {
-  std::vector<Job> jobs;
-  for (std::size_t id = 0; id < 20'000; ++id) {
-    jobs.push_back({id, 1e-4});
+  std::vector<Job> jobs(20'000);
+  for (std::size_t id = 0; id < jobs.size(); ++id) {
+    jobs[id] = {id, 1e-4};
   }
   const Simulation result = simulate({{2, 0}, {2, 0}}, jobs);
   EXPECT_LT(result.batches, 200U);

@@ -105,7 +105,9 @@ TEST(Folds, ShuffledRowsKeepTheClassRates) {
 }
 
 TEST(Folds, FallBackToASplitThatTheRowsAllow) {
-  const auto split_of = [](const Observations& rows) { return Folds(rows, {"participant"}).split(); };
+  const auto split_of = [](const Observations& rows) {
+    return Folds(rows, {"participant"}).split();
+  };
   EXPECT_EQ(split_of(random_rows(1, 100, Random(1))), "time");
   Observations nobody = random_rows(0, 100, Random(1));
   EXPECT_EQ(split_of(nobody), "time");
@@ -116,7 +118,8 @@ TEST(Folds, FallBackToASplitThatTheRowsAllow) {
 TEST(Folds, TooFewRowsAreAnObstacleUnderEverySplit) {
   for (const char* split : {"participant", "time", "shuffled"}) {
     for (const std::size_t rows : {0, 1, 3}) {
-      const Observations observations = random_rows(std::min<std::size_t>(rows, 1), rows, Random(1));
+      const Observations observations =
+          random_rows(std::min<std::size_t>(rows, 1), rows, Random(1));
       EXPECT_THAT(Folds(observations, {split}).obstacle(), HasSubstr("too few"));
     }
   }

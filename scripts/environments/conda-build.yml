@@ -1,0 +1,23 @@
+channels: [conda-forge]
+dependencies:
+  - benchmark
+  - cereal
+  - cli11
+  - cmake
+  - eigen=5
+  - fmt>=11
+  - gmock
+  - gtest
+  - gxx=14
+  - hdf5=2
+  - libabseil
+  - libboost-devel
+  - libhwy
+  - libxgboost=*=cpu*
+  - ninja
+  - nlohmann_json
+  - onednn
+  - openmpi=5
+  - pkg-config
+  - tomlplusplus
+  - xxhash
