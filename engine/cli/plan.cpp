@@ -40,6 +40,7 @@ double probe(const Study& study, const Family& family, const Spec& spec, const M
   });
   Task task = make_task(trial, 0, spec.seed);
   task.threads = std::min(task.threads, machine.cores);
+  task.gpus = machine.gpus;
   use_threads(task.threads, machine.processors);
   std::stop_source deadline;
   const std::jthread timer([&](const std::stop_token& cancelled) {
@@ -138,13 +139,14 @@ void plan(const Spec& spec, const StudyDefinition& definition, const Allowance& 
     all.core_time.least_seconds += family.core_time.least_seconds;
     all.core_time.most_seconds += family.core_time.most_seconds;
     all.memory_bytes = std::max(all.memory_bytes, family.memory_bytes);
-    all.tasks += family.tasks;
   }
   std::cout << '\n';
   render(std::cout, table.finish(), Format::table);
-  const auto baselines = std::ranges::count(trials, true, &Trial::is_baseline);
-  std::cout << fmt::format("\nTrials: {}, and baselines: {}. Tasks: {}.\n",
-                           std::ssize(trials) - baselines, baselines, all.tasks);
+  std::cout << fmt::format("\n{} They can fill {} cores.\n", count_trials(trials),
+                           cores_filled(spec, trials));
+  if (spec.is_steered) {
+    print_line("Results steer this search, so the estimate is for unpruned trials like its own.");
+  }
   std::cout << fmt::format("Core-hours on this machine: {:.2g} to {:.2g} ({}).\n",
                            all.core_time.least_seconds / 3600, all.core_time.most_seconds / 3600,
                            range_text(all.core_time));

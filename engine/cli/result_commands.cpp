@@ -59,7 +59,7 @@ Results read_tables(const fs::path& file, const Texts& names) {
 void show(const ShowRequest& request) {
   const bool is_for_programs = request.format == Format::csv || request.format == Format::json;
   if (request.table.empty() && !is_for_programs) {
-    const Results results = read_tables(request.file, {"trials", "choosing", "metrics"});
+    const Results results = read_tables(request.file, leaderboard_tables);
     render_leaderboard(std::cout, results, request.top, request.format);
     return;
   }

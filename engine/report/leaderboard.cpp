@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <optional>
+#include <ranges>
 #include <set>
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "engine/report/console.hpp"
 #include "engine/report/ranking.hpp"
@@ -27,6 +29,15 @@ std::string score_text(double score) {
     return "";
   }
   return std::abs(score) < 1e4 ? fmt::format("{:.4f}", score) : fmt::format("{:.5g}", score);
+}
+
+std::string with_interval(const Table& table, const std::string& column, std::size_t row) {
+  const auto cell = [&](const char* suffix) {
+    return score_text(table.cells<Reals>(column + suffix)[row]);
+  };
+  return cell("_low").empty()
+             ? cell("")
+             : fmt::format("{} (95%: {} to {})", cell(""), cell("_low"), cell("_high"));
 }
 
 class Leaderboard {
@@ -52,8 +63,11 @@ class Leaderboard {
       out << '\n';
       render_caption(out, title(rows), format);
       render(out, board(rows), format);
-      if (const std::string line = choosing_line(rows.front()); !line.empty()) {
-        render_caption(out, line, format);
+      for (const std::string& line : {choosing_line(rows.front()), best_line(rows),
+                                      cheapest_line(rows), importance_line(rows.front())}) {
+        if (!line.empty()) {
+          render_caption(out, line, format);
+        }
       }
     }
     for (const std::string& line : unscored()) {
@@ -151,18 +165,85 @@ class Leaderboard {
     return board.finish();
   }
 
-  std::string choosing_line(std::size_t trial_row) const {
-    const Table& choosing = results_.at("choosing");
-    for (std::size_t row = 0; row < choosing.rows(); ++row) {
-      const double score = choosing.cells<Reals>(metric_.name)[row];
-      if (choosing.cells<Texts>("target")[row] == text("target", trial_row) &&
-          choosing.cells<Texts>("split")[row] == text("split", trial_row) && !std::isnan(score)) {
-        return fmt::format("Score of choosing, which the search cannot flatter: {} (sd {})",
-                           score_text(score),
-                           score_text(choosing.cells<Reals>(metric_.name + "_sd")[row]));
+  /// The rows of another table that have a trial's target and split.
+  RowList same_contest(const Table& table, std::size_t trial_row) const {
+    RowList rows;
+    for (std::size_t row = 0; row < table.rows(); ++row) {
+      if (table.cells<Texts>("target")[row] == text("target", trial_row) &&
+          table.cells<Texts>("split")[row] == text("split", trial_row)) {
+        rows.push_back(row);
       }
     }
-    return "";
+    return rows;
+  }
+
+  std::string choosing_line(std::size_t trial_row) const {
+    const Table& choosing = results_.at("choosing");
+    const RowList rows = same_contest(choosing, trial_row);
+    if (rows.empty() || std::isnan(choosing.cells<Reals>(metric_.name)[rows.front()])) {
+      return "";
+    }
+    const std::size_t row = rows.front();
+    const std::string score = with_interval(choosing, metric_.name, row);
+    if (choosing.cells<Texts>("method")[row] == "validation") {
+      return "Score of choosing, which the search cannot flatter: " + score + ".";
+    }
+    const std::string baseline = score_text(choosing.cells<Reals>("baseline_score")[row]);
+    return fmt::format("Score of choosing, on rows that the search never saw: {}{}.", score,
+                       baseline.empty() ? "" : ", beside the baseline's " + baseline);
+  }
+
+  /// The row in `comparisons` of the contest's trial that has this flag.
+  std::optional<std::size_t> flagged(const RowList& rows, std::string_view flag) const {
+    const Table& comparisons = results_.at("comparisons");
+    std::set<std::int64_t> members;
+    for (const std::size_t row : rows) {
+      members.insert(integer("trial", row));
+    }
+    for (std::size_t row = 0; row < comparisons.rows(); ++row) {
+      if (comparisons.cells<Integers>(flag)[row] != 0 &&
+          members.contains(comparisons.cells<Integers>("trial")[row])) {
+        return row;
+      }
+    }
+    return {};
+  }
+
+  std::string best_line(const RowList& rows) const {
+    const Table& comparisons = results_.at("comparisons");
+    const std::optional<std::size_t> row = flagged(rows, "best");
+    if (!row || std::isnan(comparisons.cells<Reals>("over_baseline_p")[*row])) {
+      return "";
+    }
+    return fmt::format("Gain of the best, trial {}, over the baseline: {}; corrected p = {:.2g}.",
+                       comparisons.cells<Integers>("trial")[*row],
+                       with_interval(comparisons, "over_baseline", *row),
+                       comparisons.cells<Reals>("over_baseline_p")[*row]);
+  }
+
+  std::string cheapest_line(const RowList& rows) const {
+    const Table& comparisons = results_.at("comparisons");
+    const std::optional<std::size_t> row = flagged(rows, "cheapest_as_good");
+    if (!row || row == flagged(rows, "best")) {
+      return "";
+    }
+    return fmt::format("Cheapest that is not shown to be worse: trial {}, at {} from the best.",
+                       comparisons.cells<Integers>("trial")[*row],
+                       with_interval(comparisons, "over_best", *row));
+  }
+
+  std::string importance_line(std::size_t trial_row) const {
+    const Table& importance = results_.at("importance");
+    const Reals& shares = importance.cells<Reals>("share");
+    RowList rows = same_contest(importance, trial_row);
+    std::ranges::stable_sort(rows, std::greater(), [&](std::size_t row) { return shares[row]; });
+    Texts parts;
+    for (const std::size_t row : rows | std::views::take(6)) {
+      parts.push_back(
+          fmt::format("{} {:.0f}%", importance.cells<Texts>("parameter")[row], 100 * shares[row]));
+    }
+    return parts.size() < 2 ? ""
+                            : fmt::format("Variance explained by: {}.", fmt::join(parts, ", "));
   }
 
   /// A line for each state other than complete, with its first trial's reason.
@@ -174,9 +255,12 @@ class Leaderboard {
     by_state.erase("complete");
     Texts lines;
     for (const auto& [state, rows] : by_state) {
-      lines.push_back(fmt::format("Trials {}: {}. The first is trial {} ({}): {}", state,
-                                  rows.size(), integer("trial", rows.front()),
-                                  text("model", rows.front()), text("error", rows.front())));
+      const std::size_t first = rows.front();
+      lines.push_back(fmt::format("Trials {}: {}.", state, rows.size()));
+      if (!text("error", first).empty()) {
+        lines.back() += fmt::format(" The first is trial {} ({}): {}", integer("trial", first),
+                                    text("model", first), text("error", first));
+      }
     }
     return lines;
   }

@@ -8,8 +8,10 @@
 
 namespace gridwalk {
 
+inline const Texts leaderboard_tables{"trials", "choosing", "comparisons", "importance", "metrics"};
+
 /// For each target and split: the `top` best trials, the Pareto front and the baselines, with the
-/// score of choosing below. It reads the tables `trials`, `choosing` and `metrics`.
+/// score of choosing and the comparisons below.
 void render_leaderboard(std::ostream& out, const Results& results, std::size_t top, Format format);
 
 }  // namespace gridwalk

@@ -6,35 +6,17 @@
 
 namespace gridwalk {
 
-Spread spread_of(std::span<const double> values) {
-  double count = 0;
-  double sum = 0;
-  for (const double value : values) {
-    if (!std::isnan(value)) {
-      ++count;
-      sum += value;
-    }
-  }
-  const double mean = count > 0 ? sum / count : NAN;
-  double squares = 0;
-  for (const double value : values) {
-    squares += std::isnan(value) ? 0 : (value - mean) * (value - mean);
-  }
-  return {.mean = mean, .sd = count > 1 ? std::sqrt(squares / (count - 1)) : NAN};
-}
-
-double score_in(const Scores& scores, std::string_view metric) {
-  const auto found = scores.find(metric);
-  return found == scores.end() ? NAN : found->second;
-}
-
-Spread score_over_folds(const TrialEntry& entry, std::string_view metric) {
+std::vector<double> fold_scores(const TrialEntry& entry, std::string_view metric) {
   std::vector<double> scores;
   scores.reserve(entry.tasks.size());
   for (const auto& [fold, task] : entry.tasks) {
     scores.push_back(score_in(task.outcome.scores, metric));
   }
-  return spread_of(scores);
+  return scores;
+}
+
+FoldMean score_over_folds(const TrialEntry& entry, std::string_view metric) {
+  return {fold_scores(entry, metric), entry.trial.shape.overlap()};
 }
 
 double mean_seconds(const TrialEntry& entry, Timing Outcome::* step) {
@@ -45,20 +27,9 @@ double mean_seconds(const TrialEntry& entry, Timing Outcome::* step) {
   return sum / entry.tasks.size();
 }
 
-std::string contest_of(const Trial& trial) {
-  return to_text(trial.target) + '\n' + trial.shape.split;
-}
-
-double merit_of(double score, const Metric& metric) {
-  if (std::isnan(score)) {
-    return -HUGE_VAL;
-  }
-  return metric.higher_is_better ? score : -score;
-}
-
 Standing standing_of(const TrialEntry& entry, const Metric& metric) {
   return {.entry = &entry,
-          .merit = merit_of(score_over_folds(entry, metric.name).mean, metric),
+          .merit = merit_of(score_over_folds(entry, metric.name).mean(), metric),
           .train_seconds = mean_seconds(entry, &Outcome::train)};
 }
 
@@ -68,6 +39,44 @@ bool ranks_before(const Standing& one, const Standing& other) {
     return std::tuple(-standing.merit, trial.shape.cost, trial.key);
   };
   return order(one) < order(other);
+}
+
+std::vector<Contest> contests_in(const std::vector<const TrialEntry*>& entries) {
+  std::vector<Contest> contests;
+  std::map<std::string, std::size_t> positions;
+  for (const TrialEntry* entry : entries) {
+    if (entry->state() == TrialState::complete && !entry->trial.is_baseline) {
+      const auto [position, is_new] = positions.emplace(contest_of(entry->trial), contests.size());
+      if (is_new) {
+        contests.emplace_back();
+      }
+      contests[position->second].push_back(entry);
+    }
+  }
+  return contests;
+}
+
+std::map<std::string, Contest> baselines_in(const std::vector<const TrialEntry*>& entries) {
+  std::map<std::string, Contest> baselines;
+  for (const TrialEntry* entry : entries) {
+    if (entry->trial.is_baseline && entry->state() == TrialState::complete) {
+      baselines[contest_of(entry->trial)].push_back(entry);
+    }
+  }
+  return baselines;
+}
+
+std::vector<Standing> standings_of(const Contest& contest, const Metric& metric) {
+  std::vector<Standing> standings;
+  standings.reserve(contest.size());
+  for (const TrialEntry* entry : contest) {
+    standings.push_back(standing_of(*entry, metric));
+  }
+  return standings;
+}
+
+const TrialEntry* winner_of(const Contest& contest, const Metric& metric) {
+  return std::ranges::min(standings_of(contest, metric), ranks_before).entry;
 }
 
 std::vector<Standing> pareto_front(std::vector<Standing> standings) {

@@ -2,13 +2,15 @@
 
 #include <algorithm>
 #include <cmath>
-#include <map>
+#include <set>
 #include <unordered_set>
 
 #include <fmt/ranges.h>
 
-#include "engine/report/ranking.hpp"
+#include "engine/report/choosing.hpp"
+#include "engine/report/comparisons.hpp"
 #include "engine/store/schema.hpp"
+#include "engine/study/parameter.hpp"
 
 namespace gridwalk {
 namespace {
@@ -16,67 +18,62 @@ namespace {
 using Entries = std::vector<const TrialEntry*>;
 using Metrics = std::vector<Metric>;
 
-/// The complete trials of each contest, without its baselines, in the order of first appearance.
-std::vector<Entries> contests_in(const Entries& entries) {
-  std::vector<Entries> contests;
-  std::map<std::string, std::size_t> positions;
-  for (const TrialEntry* entry : entries) {
-    if (entry->state() == TrialState::complete && !entry->trial.is_baseline) {
-      const auto [position, is_new] = positions.emplace(contest_of(entry->trial), contests.size());
-      if (is_new) {
-        contests.emplace_back();
-      }
-      contests[position->second].push_back(entry);
-    }
-  }
-  return contests;
-}
-
 std::unordered_set<const TrialEntry*> on_front(const std::vector<Entries>& contests,
                                                const Metric& metric) {
   std::unordered_set<const TrialEntry*> members;
   for (const Entries& contest : contests) {
-    std::vector<Standing> standings;
-    for (const TrialEntry* entry : contest) {
-      standings.push_back(standing_of(*entry, metric));
-    }
-    for (const Standing& standing : pareto_front(standings)) {
+    for (const Standing& standing : pareto_front(standings_of(contest, metric))) {
       members.insert(standing.entry);
     }
   }
   return members;
 }
 
-void set_spread(TableBuilder& table, const Metric& metric, const Spread& spread) {
-  table.set(metric.name, spread.mean).set(metric.name + "_sd", spread.sd);
+/// A program may report scores that nobody asked for. They are kept, behind the metrics.
+Texts score_names(const Entries& entries, const Metrics& metrics) {
+  Texts names = names_of(metrics);
+  std::set<std::string_view> known(names.begin(), names.end());
+  Texts others;
+  for (const TrialEntry* entry : entries) {
+    for (const auto& [fold, task] : entry->tasks) {
+      for (const auto& [name, score] : task.outcome.scores) {
+        if (known.insert(name).second) {
+          others.push_back(name);
+        }
+      }
+    }
+  }
+  names.insert(names.end(), others.begin(), others.end());
+  return names;
 }
 
-void add_trial(TableBuilder& table, const TrialEntry& entry, const Metrics& metrics, bool front) {
+void add_trial(TableBuilder& table, const TrialEntry& entry, const Texts& scores, bool front) {
   const Trial& trial = entry.trial;
-  const bool is_complete = entry.state() == TrialState::complete;
+  const bool has_scores =
+      entry.state() == TrialState::complete || entry.state() == TrialState::pruned;
   table.row().set("trial", trial.number).set("state", std::string(to_text(entry.state())));
   table.set("block", trial.block).set("target", to_text(trial.target));
   table.set("split", trial.shape.split).set(trial.setting);
   table.set("baseline", trial.is_baseline).set("rows", trial.shape.rows);
-  for (const Metric& metric : metrics) {
-    set_spread(table, metric,
-               is_complete ? score_over_folds(entry, metric.name) : Spread{NAN, NAN});
+  for (const std::string& name : scores) {
+    set_score(table, name, has_scores ? score_over_folds(entry, name) : FoldMean({}, 0));
   }
-  table.set("train_seconds", is_complete ? mean_seconds(entry, &Outcome::train) : NAN);
-  table.set("predict_seconds", is_complete ? mean_seconds(entry, &Outcome::predict) : NAN);
+  table.set("train_seconds", has_scores ? mean_seconds(entry, &Outcome::train) : NAN);
+  table.set("predict_seconds", has_scores ? mean_seconds(entry, &Outcome::predict) : NAN);
   table.set("front", front).set("error", entry.reason());
 }
 
 void add_task(TableBuilder& table, const Trial& trial, const TaskRecord& task,
-              const Metrics& metrics) {
+              const Texts& scores) {
   const Outcome& outcome = task.outcome;
   const Placement& place = task.placement;
   table.row().set("trial", trial.number).set("fold", std::int64_t{task.fold});
-  table.set("state", std::string(task.error.empty() ? "complete" : "failed"));
-  for (const Metric& metric : metrics) {
-    table.set(metric.name, score_in(outcome.scores, metric.name));
+  const char* ending = outcome.is_pruned ? "pruned" : "complete";
+  table.set("state", std::string(task.error.empty() ? ending : "failed"));
+  for (const std::string& name : scores) {
+    table.set(name, score_in(outcome.scores, name));
   }
-  table.set("validation_score", score_in(outcome.validation, metrics.front().name));
+  table.set("validation_score", score_in(outcome.validation, scores.front()));
   table.set("train_seconds", outcome.train.wall_seconds);
   table.set("train_cpu_seconds", outcome.train.cpu_seconds);
   table.set("predict_seconds", outcome.predict.wall_seconds);
@@ -87,49 +84,6 @@ void add_task(TableBuilder& table, const Trial& trial, const TaskRecord& task,
   table.set("rank", std::int64_t{place.rank}).set("host", place.host).set("cpu", place.cpu);
   table.set("instruction_set", place.instruction_set).set("threads", std::int64_t{place.threads});
   table.set("beside", std::int64_t{place.beside}).set("error", task.error);
-}
-
-/// For each fold, the trial that did best on its validation rows. Empty if a fold has none.
-Entries choose_by_validation(const Entries& contest, const Metric& metric) {
-  Entries chosen;
-  for (int fold = 0; fold < contest.front()->trial.shape.folds; ++fold) {
-    std::vector<Standing> standings;
-    for (const TrialEntry* entry : contest) {
-      const Scores& validation = entry->tasks.at(fold).outcome.validation;
-      if (!validation.empty()) {
-        standings.push_back({entry, merit_of(score_in(validation, metric.name), metric)});
-      }
-    }
-    if (standings.empty()) {
-      return {};
-    }
-    chosen.push_back(std::ranges::min(standings, ranks_before).entry);
-  }
-  return chosen;
-}
-
-void add_choosing(TableBuilder& table, const Entries& contest, const Metrics& metrics) {
-  const Entries chosen = choose_by_validation(contest, metrics.front());
-  if (chosen.empty()) {
-    return;
-  }
-  const Trial& first = contest.front()->trial;
-  Integers numbers;
-  for (const TrialEntry* entry : chosen) {
-    numbers.push_back(entry->trial.number);
-  }
-  table.row()
-      .set("target", to_text(first.target))
-      .set(first.target)
-      .set("split", first.shape.split);
-  table.set("candidates", std::ssize(contest)).set("chosen", numbers);
-  for (const Metric& metric : metrics) {
-    std::vector<double> scores;
-    for (int fold = 0; const TrialEntry* entry : chosen) {
-      scores.push_back(score_in(entry->tasks.at(fold++).outcome.scores, metric.name));
-    }
-    set_spread(table, metric, spread_of(scores));
-  }
 }
 
 std::vector<Table> describe_run(const RunRecord& run) {
@@ -167,23 +121,25 @@ Results tabulate(const Ledger& ledger) {
       trials.declare(name, value);
     }
   }
+  const Texts scores = score_names(entries, run.metrics);
   TableBuilder tasks("tasks");
   for (const TrialEntry* entry : entries) {
-    add_trial(trials, *entry, run.metrics, front.contains(entry));
+    add_trial(trials, *entry, scores, front.contains(entry));
     for (const auto& [fold, task] : entry->tasks) {
-      add_task(tasks, entry->trial, task, run.metrics);
+      add_task(tasks, entry->trial, task, scores);
     }
-  }
-  TableBuilder choosing("choosing");
-  for (const Entries& contest : contests) {
-    add_choosing(choosing, contest, run.metrics);
+    if (entry->final_task) {
+      add_task(tasks, entry->trial, *entry->final_task, scores);
+    }
   }
 
   Results results{.attributes = run.attributes};
   results.attributes.merge(format_attributes());
-  for (TableBuilder* table : {&trials, &tasks, &choosing}) {
-    results.tables.push_back(table->finish());
-  }
+  results.tables.push_back(trials.finish());
+  results.tables.push_back(tasks.finish());
+  results.tables.push_back(choosing_table(contests, entries, run));
+  results.tables.push_back(comparisons_table(contests, entries, run.metrics.front()));
+  results.tables.push_back(importance_table(contests, run.metrics.front()));
   std::ranges::move(describe_run(run), std::back_inserter(results.tables));
   for (Table& table : results.tables) {
     if (table.rows() == 0) {

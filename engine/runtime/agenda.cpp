@@ -3,67 +3,157 @@
 #include <algorithm>
 #include <utility>
 
+#include "engine/search/trials.hpp"
+
 namespace gridwalk {
 namespace {
 
-bool includes(const std::vector<Standing>& standings, const TrialEntry* entry) {
-  return std::ranges::count(standings, entry, &Standing::entry) > 0;
+/// Judges a first fold that ran to its end by the last of its trial's thresholds.
+void judge_whole_fold(const Trial& trial, TaskRecord& task) {
+  Outcome& outcome = task.outcome;
+  if (trial.is_staged() && task.fold == 0 && trial.shape.folds > 1 && task.error.empty() &&
+      !outcome.is_pruned) {
+    outcome.is_pruned = !trial.pruning.passes(whole_fold, outcome.scores, outcome.curve);
+  }
 }
 
 }  // namespace
 
-Agenda::Agenda(Store& store, std::vector<Trial> trials, const Spec& spec)
+Agenda::Agenda(Store& store, const Spec& spec, Sequence sequence, Budget budget, int cores)
     : store_(store),
-      keep_(spec.output.text("predictions")),
-      metric_(store.ledger().run()->metrics.front()) {
-  Ledger& ledger = store.ledger();
-  for (Trial& trial : trials) {
-    const std::uint64_t key = trial.key;
-    if (ledger.find(key) == nullptr) {
-      trial.number = ledger.next_number();
-      store.record(std::move(trial));
-    }
-    TrialEntry& entry = *ledger.find(key);
-    std::erase_if(entry.tasks, [](const auto& task) { return task.second.may_retry; });
-    for (int fold = 0; entry.trial.shape.skipped.empty() && fold < entry.trial.shape.folds;
-         ++fold) {
-      if (entry.tasks.contains(fold)) {
-        ++total_;
-      } else {
-        schedule({&entry.trial, fold});
-      }
+      spec_(spec),
+      sequence_(std::move(sequence)),
+      budget_(budget),
+      most_outstanding_(spec.has_budget() ? 2 * static_cast<std::size_t>(cores) : SIZE_MAX),
+      predictions_(store, spec.output.text("predictions")) {
+  for (const TrialEntry* entry : store.ledger().trials()) {
+    for (const auto& [fold, task] : entry->tasks) {
+      budget_.charge(task);
     }
   }
-  for (const TrialEntry* entry : ledger.trials()) {
-    if (entry->state() == TrialState::complete) {
-      compete(*entry);
+  advance();
+}
+
+void Agenda::advance() {
+  while (!is_closing_ && cut_short_by_.empty() && outstanding_ < most_outstanding_) {
+    std::optional<Trial> trial = sequence_.next(std::bind_front(&Agenda::attempt_of, this));
+    if (!trial) {
+      break;
+    }
+    if (!trial->is_baseline && store_.ledger().find(trial->key) == nullptr) {
+      cut_short_by_ = budget_.exhausted();
+    }
+    if (cut_short_by_.empty()) {
+      open(*std::move(trial));
     }
   }
-  schedule_missing_predictions();
+  if (!has_work() && !std::exchange(is_closing_, true)) {
+    schedule_closing_tasks();
+  }
+}
+
+void Agenda::open(Trial trial) {
+  Ledger& ledger = store_.ledger();
+  const std::uint64_t key = trial.key;
+  if (ledger.find(key) == nullptr) {
+    trial.number = ledger.next_number();
+    store_.record(std::move(trial));
+  }
+  TrialEntry& entry = *ledger.find(key);
+  // Where results steer, later trials were chosen in the light of a failure, so it must stand.
+  if (!spec_.is_steered) {
+    std::erase_if(entry.tasks, [&](const auto& done) {
+      return done.second.may_retry && done.second.passed_limit < budget_.task_seconds();
+    });
+  }
+  total_ += entry.tasks.size();
+  trials_with_work_ += entry.state() == TrialState::unfinished ? 1 : 0;
+  schedule_folds(entry);
+}
+
+void Agenda::schedule_folds(const TrialEntry& entry) {
+  const Trial& trial = entry.trial;
+  const int folds = trial.is_staged() && !entry.tasks.contains(0) ? 1 : trial.shape.folds;
+  for (int fold = 0; fold < folds && entry.state() == TrialState::unfinished; ++fold) {
+    if (!entry.tasks.contains(fold)) {
+      schedule({&trial, fold});
+    }
+  }
 }
 
 void Agenda::schedule(const Errand& errand) {
-  ready_.push_back(errand);
+  const Trial& trial = *errand.trial;
+  // The oldest trial holds up a steered search, so there it goes first, and not the longest.
+  ready_.push_back({.id = errands_.size(),
+                    .cost = trial.shape.cost,
+                    .threads = trial.threads(),
+                    .memory_bytes = trial.shape.memory_bytes,
+                    .gpus = trial.shape.gpus,
+                    .turn = spec_.is_steered || spec_.has_budget() ? trial.number : 0});
+  errands_.push_back(errand);
   ++total_;
   ++outstanding_;
-  cost_ += errand.trial->shape.cost;
+  cost_ += trial.shape.cost;
 }
 
-void Agenda::schedule_missing_predictions() {
-  if (has_work() || std::exchange(has_checked_predictions_, true)) {
-    return;
-  }
-  for (const TrialEntry* entry : store_.ledger().trials()) {
+void Agenda::schedule_closing_tasks() {
+  const std::vector<const TrialEntry*>& entries = store_.ledger().trials();
+  std::vector<const TrialEntry*> finalists;
+  for (const TrialEntry* entry : entries) {
     for (const auto& [fold, task] : entry->tasks) {
-      if (task.predicts && task.outcome.held_out.empty() && is_chosen(*entry)) {
+      if (predictions_.are_missing(*entry, task)) {
         schedule({&entry->trial, fold, true});
       }
+    }
+    if (entry->trial.is_baseline && entry->state() == TrialState::complete) {
+      finalists.push_back(entry);
+    }
+  }
+  if (!spec_.is_steered) {
+    return;
+  }
+  for (const Contest& contest : contests_in(entries)) {
+    finalists.push_back(winner_of(contest, store_.ledger().run()->metrics.front()));
+  }
+  for (const TrialEntry* entry : finalists) {
+    if (entry->trial.shape.has_rows_aside && !entry->final_task) {
+      schedule({&entry->trial, final_fold});
     }
   }
 }
 
-std::vector<Errand> Agenda::take_ready() {
+std::optional<Attempt> Agenda::attempt_of(std::uint64_t trial_key) {
+  const TrialEntry& entry = *store_.ledger().find(trial_key);
+  const TrialState state = entry.state();
+  if (state == TrialState::unfinished) {
+    return {};
+  }
+  Attempt attempt{.proposal = {entry.trial.block, entry.trial.setting},
+                  .ending = state == TrialState::pruned ? Ending::pruned : Ending::failed};
+  if (entry.tasks.contains(0)) {
+    attempt.curve = entry.tasks.at(0).outcome.curve;
+  }
+  if (state == TrialState::complete) {
+    attempt.ending = Ending::complete;
+    // The objectives are the first metrics.
+    const std::size_t count = std::max<std::size_t>(1, spec_.search.texts("objectives").size());
+    for (const Metric& metric : std::span(store_.ledger().run()->metrics).first(count)) {
+      attempt.losses.push_back(-standing_of(entry, metric).merit);
+    }
+  }
+  return attempt;
+}
+
+std::vector<Job> Agenda::take_ready() {
   return std::exchange(ready_, {});
+}
+
+Task Agenda::task_of(const Job& job) const {
+  const Errand& errand = errands_[job.id];
+  Task task = make_task(*errand.trial, errand.fold, spec_.seed);
+  task.threads = job.threads;
+  task.for_predictions = errand.for_predictions;
+  return task;
 }
 
 void Agenda::record(TaskRecord task) {
@@ -72,59 +162,28 @@ void Agenda::record(TaskRecord task) {
   Bytes held_out = std::exchange(task.outcome.held_out, {});
   --outstanding_;
   cost_done_ += entry.trial.shape.cost;
+  budget_.charge(task);
   if (entry.tasks.contains(fold)) {
     store_.record(HeldOutRecord{entry.trial.key, fold, std::move(held_out)});
     return;
   }
+  if (task.error.empty() && std::ranges::count(spec_.search.texts("objectives"), "cost") > 0) {
+    task.outcome.scores.emplace("cost", task.outcome.cost.value_or(entry.trial.shape.cost));
+  }
+  judge_whole_fold(entry.trial, task);
   store_.record(std::move(task));
-  if (keep_ != "none") {
-    entry.tasks.at(fold).outcome.held_out = std::move(held_out);
+  if (fold != final_fold) {
+    predictions_.add(entry, fold, std::move(held_out));
   }
-  if (entry.state() == TrialState::failed) {
-    drop_predictions(entry);
-  } else if (entry.state() == TrialState::complete && compete(entry)) {
-    for (auto& [number, done] : entry.tasks) {
-      if (!done.outcome.held_out.empty()) {
-        store_.record(HeldOutRecord{entry.trial.key, number, std::move(done.outcome.held_out)});
-      }
-    }
+  if (fold == 0 && entry.trial.is_staged()) {
+    schedule_folds(entry);
   }
-  schedule_missing_predictions();
+  advance();
 }
 
-bool Agenda::compete(const TrialEntry& entry) {
-  if (keep_ == "all") {
-    return true;
-  }
-  if (keep_ == "none" || entry.trial.is_baseline) {
-    drop_predictions(entry);
-    return false;
-  }
-  std::vector<Standing>& chosen = chosen_[contest_of(entry.trial)];
-  std::vector<Standing> rivals = std::exchange(chosen, {});
-  rivals.push_back(standing_of(entry, metric_));
-  chosen =
-      keep_ == "front" ? pareto_front(rivals) : std::vector{std::ranges::min(rivals, ranks_before)};
-  for (const Standing& rival : rivals) {
-    if (!includes(chosen, rival.entry)) {
-      drop_predictions(*rival.entry);
-    }
-  }
-  return includes(chosen, &entry);
-}
-
-void Agenda::drop_predictions(const TrialEntry& entry) {
-  for (auto& [fold, task] : store_.ledger().find(entry.trial.key)->tasks) {
-    task.outcome.held_out = Bytes();
-  }
-}
-
-bool Agenda::is_chosen(const TrialEntry& entry) const {
-  if (keep_ == "all") {
-    return entry.state() == TrialState::complete;
-  }
-  const auto contest = chosen_.find(contest_of(entry.trial));
-  return contest != chosen_.end() && includes(contest->second, &entry);
+double Agenda::share_done() const {
+  const double opened = trials_with_work_;
+  return cost_done_ / cost_ * opened / (opened + (is_closing_ ? 0 : sequence_.left()));
 }
 
 std::vector<CompleteTrial> Agenda::complete_trials() const {

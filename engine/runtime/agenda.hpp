@@ -1,66 +1,77 @@
 #pragma once
 
-#include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
-#include "engine/report/ranking.hpp"
+#include "engine/runtime/budget.hpp"
+#include "engine/runtime/kept_predictions.hpp"
+#include "engine/runtime/scheduler.hpp"
+#include "engine/search/sequence.hpp"
 #include "engine/store/store.hpp"
-#include "engine/study/spec.hpp"
 
 namespace gridwalk {
 
-/// A task that is still to run.
-struct Errand {
-  const Trial* trial = nullptr;
-  int fold = 0;
-  bool for_predictions = false;
-};
-
 /// What a run has left to do, and what becomes of each result.
 ///
-/// Held-out predictions stay in memory until their trial is complete. Only those of a trial that
-/// `output.predictions` then chooses reach the journal. If a kill took some, their tasks run again
-/// at the end.
+/// It opens the sequence's trials as results and the budget allow. Once they are done come the
+/// closing tasks: predictions that are wanted and missing, and the winners on the rows set aside.
 class Agenda {
  public:
-  /// Numbers and records the trials that the store does not have yet.
-  Agenda(Store& store, std::vector<Trial> trials, const Spec& spec);
+  /// The store must have begun its run. With a budget, trials open only as `cores` need them.
+  Agenda(Store& store, const Spec& spec, Sequence sequence, Budget budget, int cores);
 
-  /// The tasks that can start now, each given once.
-  std::vector<Errand> take_ready();
+  /// The jobs that can start now, each given once.
+  std::vector<Job> take_ready();
+  Task task_of(const Job& job) const;
 
   void record(TaskRecord task);
   void flush() { store_.flush(); }
 
   bool has_work() const { return outstanding_ > 0; }
   bool has_ready() const { return !ready_.empty(); }
-  std::size_t tasks_done() const { return total_ - outstanding_; }
+  const Budget& budget() const { return budget_; }
+  /// The key of the budget that kept a trial from opening, or empty.
+  const std::string& cut_short_by() const { return cut_short_by_; }
+
+  /// Of the trials opened so far.
   std::size_t tasks() const { return total_; }
-  /// Of the work that this start found left, by cost.
-  double share_done() const { return cost_done_ / cost_; }
+  std::size_t tasks_done() const { return total_ - outstanding_; }
+  /// Of the work that this start found left, roughly.
+  double share_done() const;
 
   std::vector<CompleteTrial> complete_trials() const;
 
  private:
+  struct Errand {
+    const Trial* trial = nullptr;
+    int fold = 0;
+    bool for_predictions = false;
+  };
+
+  void advance();
+  void open(Trial trial);
+  void schedule_folds(const TrialEntry& entry);
   void schedule(const Errand& errand);
-  void schedule_missing_predictions();
-  /// Whether the trial is now among the chosen. Those that are not lose their predictions.
-  bool compete(const TrialEntry& entry);
-  void drop_predictions(const TrialEntry& entry);
-  bool is_chosen(const TrialEntry& entry) const;
+  void schedule_closing_tasks();
+  std::optional<Attempt> attempt_of(std::uint64_t trial_key);
 
   Store& store_;
-  std::string keep_;
-  Metric metric_;
-  /// By contest.
-  std::map<std::string, std::vector<Standing>> chosen_;
-  std::vector<Errand> ready_;
+  const Spec& spec_;
+  Sequence sequence_;
+  Budget budget_;
+  std::size_t most_outstanding_;
+  KeptPredictions predictions_;
+  /// By the id of their job.
+  std::vector<Errand> errands_;
+  std::vector<Job> ready_;
+  std::string cut_short_by_;
+  bool is_closing_ = false;
   std::size_t total_ = 0;
   std::size_t outstanding_ = 0;
+  std::size_t trials_with_work_ = 0;
   double cost_ = 0;
   double cost_done_ = 0;
-  bool has_checked_predictions_ = false;
 };
 
 }  // namespace gridwalk

@@ -6,7 +6,6 @@
 #include <fmt/format.h>
 
 #include "engine/report/console.hpp"
-#include "engine/search/trials.hpp"
 
 namespace gridwalk {
 namespace {
@@ -22,7 +21,7 @@ class Pace {
 
   std::chrono::microseconds pause() {
     if (world_.size() == 1) {
-      return 50ms;  // Only a signal can come unannounced.
+      return 20ms;  // Only a signal or a time limit can come unannounced.
     }
     return polling_pause(world_.is_transferring() ? 1e-3 : steady_seconds() - last_activity_);
   }
@@ -34,19 +33,18 @@ class Pace {
 
 class Coordinator {
  public:
-  Coordinator(World& world, WorkerPool& pool, Agenda& agenda, std::vector<Capacity> ranks,
-              std::uint64_t seed)
+  Coordinator(World& world, WorkerPool& pool, Agenda& agenda, std::vector<Capacity> ranks)
       : world_(world),
         pool_(pool),
         agenda_(agenda),
         scheduler_(std::move(ranks)),
-        seed_(seed),
         pace_(world),
         ranks_at_work_(world.size() - 1) {}
 
   void run(const std::stop_token& stop) {
     Progress progress;
-    while (agenda_.has_work() && !is_stopping_ && !stop.stop_requested()) {
+    while (agenda_.has_work() && !is_stopping_ && !stop.stop_requested() &&
+           !agenda_.budget().is_past_deadline()) {
       queue_ready_tasks();
       dispatch();
       // The cores have their next tasks before the last ones' results are written.
@@ -79,16 +77,14 @@ class Coordinator {
 
  private:
   void queue_ready_tasks() {
-    for (const Errand& errand : agenda_.take_ready()) {
-      const Trial& trial = *errand.trial;
-      if (scheduler_.add(
-              {errands_.size(), trial.shape.cost, trial.threads(), trial.shape.memory_bytes})) {
-        errands_.push_back(errand);
-      } else {
-        results_.push_back({.trial_key = trial.key,
-                            .fold = errand.fold,
-                            .error = fmt::format("needs about {}, more than any rank has free",
-                                                 format_bytes(trial.shape.memory_bytes)),
+    for (const Job& job : agenda_.take_ready()) {
+      if (!scheduler_.add(job)) {
+        const Task task = agenda_.task_of(job);
+        const std::string gpus = job.gpus > 0 ? fmt::format(" and {} GPUs", job.gpus) : "";
+        results_.push_back({.trial_key = task.trial.key,
+                            .fold = task.fold,
+                            .error = fmt::format("needs about {}{}, more than any rank has free",
+                                                 format_bytes(job.memory_bytes), gpus),
                             .may_retry = true});
       }
     }
@@ -98,10 +94,7 @@ class Coordinator {
     while (const std::optional<Batch> batch = scheduler_.next()) {
       Assignment assignment{.batch = batch->id};
       for (const Job& job : batch->jobs) {
-        const Errand& errand = errands_[job.id];
-        Task& task = assignment.tasks.emplace_back(make_task(*errand.trial, errand.fold, seed_));
-        task.threads = job.threads;
-        task.for_predictions = errand.for_predictions;
+        assignment.tasks.push_back(agenda_.task_of(job));
       }
       if (batch->rank == 0) {
         pool_.submit(std::move(assignment));
@@ -134,10 +127,7 @@ class Coordinator {
   WorkerPool& pool_;
   Agenda& agenda_;
   Scheduler scheduler_;
-  std::uint64_t seed_;
   Pace pace_;
-  /// By the id of their job.
-  std::vector<Errand> errands_;
   std::vector<TaskRecord> results_;
   int ranks_at_work_;
   bool is_stopping_ = false;
@@ -146,8 +136,8 @@ class Coordinator {
 }  // namespace
 
 void coordinate(World& world, WorkerPool& pool, Agenda& agenda, std::vector<Capacity> ranks,
-                std::uint64_t seed, const std::stop_token& stop) {
-  Coordinator coordinator(world, pool, agenda, std::move(ranks), seed);
+                const std::stop_token& stop) {
+  Coordinator coordinator(world, pool, agenda, std::move(ranks));
   try {
     coordinator.run(stop);
     // The launcher may kill the ranks before the slowest of them has halted.

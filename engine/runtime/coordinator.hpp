@@ -11,9 +11,10 @@
 namespace gridwalk {
 
 /// Rank 0's loop: hands out the agenda's tasks, to its own pool too, and records their results,
-/// until all are done or any rank is told to stop. However it ends, it halts the other ranks.
+/// until all are done, time is up or a rank is told to stop. However it ends, it halts the other
+/// ranks.
 void coordinate(World& world, WorkerPool& pool, Agenda& agenda, std::vector<Capacity> ranks,
-                std::uint64_t seed, const std::stop_token& stop);
+                const std::stop_token& stop);
 
 /// Every other rank's loop: runs what it is sent, until the coordinator halts it.
 void work_for_coordinator(World& world, WorkerPool& pool, const std::stop_token& stop);

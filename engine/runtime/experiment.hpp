@@ -23,6 +23,12 @@ Experiment load_experiment(const Spec& spec, const StudyDefinition& definition,
 /// Throws InputError, with the reason, if all but the baselines are skipped.
 void require_a_runnable_trial(const std::vector<Trial>& trials);
 
+/// A sentence that counts the trials, baselines and tasks.
+std::string count_trials(const std::vector<Trial>& trials);
+
+/// The most cores that the search can keep busy at once.
+std::int64_t cores_filled(const Spec& spec, const std::vector<Trial>& trials);
+
 /// Fills an empty folder, and marks it so that whatever is run on it is labelled synthetic.
 void write_synthetic(const StudyDefinition& definition, const SyntheticRequest& request);
 

@@ -19,7 +19,7 @@ Failure current_failure() {
   } catch (const Stopped&) {
     return {ExitStatus::stopped, "stopped on request; the same command resumes"};
   } catch (const std::bad_alloc&) {
-    return {ExitStatus::failed, "out of memory"};
+    return {ExitStatus::failed, out_of_memory};
   } catch (const std::exception& error) {
     return {ExitStatus::failed, error.what()};
   } catch (...) {

@@ -19,6 +19,8 @@ class Failure : public std::runtime_error {
   ExitStatus status_;
 };
 
+constexpr const char* out_of_memory = "out of memory";
+
 /// The exception that is being handled, as a Failure.
 Failure current_failure();
 

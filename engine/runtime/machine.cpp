@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <set>
 
+#include <absl/strings/str_split.h>
 #include <fmt/format.h>
 #include <unistd.h>
 
@@ -36,6 +37,27 @@ std::string advise(const std::vector<std::vector<int>>& on_host, double quota_co
   return fmt::format("The ranks on this host are bound to {} of its {:.0f} cores. To use all, {}.",
                      used.size(), present,
                      under_mpirun ? "give mpirun --bind-to none" : "give srun --cpus-per-task");
+}
+
+/// Ranks of one host that see the same devices take them in turn.
+std::vector<std::string> share_gpus(Team& team, const std::vector<std::string>& hosts) {
+  const char* variable = std::getenv("CUDA_VISIBLE_DEVICES");
+  const std::string visible = variable != nullptr ? variable : "";
+  const std::vector<Bytes> lists = team.exchange(to_bytes(visible));
+  std::vector<int> sharers;
+  for (int rank = 0; rank < team.size(); ++rank) {
+    if (hosts[rank] == hosts[team.rank()] && lists[rank] == lists[team.rank()]) {
+      sharers.push_back(rank);
+    }
+  }
+  const std::vector<std::string> devices = absl::StrSplit(visible, ',', absl::SkipEmpty());
+  std::vector<std::string> mine;
+  for (std::size_t device = 0; device < devices.size(); ++device) {
+    if (sharers[device % sharers.size()] == team.rank()) {
+      mine.push_back(devices[device]);
+    }
+  }
+  return mine;
 }
 
 Machine share_host(const std::vector<int>& processors, const std::vector<std::vector<int>>& on_host,
@@ -83,12 +105,17 @@ Machine survey_machine(World& world, const Allowance& allowance) {
       on_host.push_back(from_bytes<int>(masks[rank]));
     }
   }
-  return share_host(processors, on_host, allowance);
+  Machine machine = share_host(processors, on_host, allowance);
+  machine.gpus = share_gpus(world, hosts);
+  return machine;
 }
 
 Machine survey_alone(const Allowance& allowance) {
   const std::vector<int> processors = allowed_processors();
-  return share_host(processors, {processors}, allowance);
+  Machine machine = share_host(processors, {processors}, allowance);
+  SoloTeam alone;
+  machine.gpus = share_gpus(alone, {""});
+  return machine;
 }
 
 double memory_for_tasks(const Machine& machine, const Allowance& allowance) {

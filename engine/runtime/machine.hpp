@@ -18,6 +18,8 @@ struct Machine {
   std::vector<int> processors;
   int cores = 1;
   int ranks_on_host = 1;
+  /// Its share of those in CUDA_VISIBLE_DEVICES.
+  std::vector<std::string> gpus;
   /// Advice for the user if the launcher left cores unused, or empty.
   std::string advice;
 };

@@ -14,7 +14,7 @@ constexpr double least_cost = 1e-6;
 Scheduler::Scheduler(std::vector<Capacity> ranks) : free_(std::move(ranks)) {
   for (int rank = 0; Capacity& capacity : free_) {
     capacity.memory_bytes = std::floor(capacity.memory_bytes);
-    kinds_of_rank_.emplace(capacity.cores, capacity.memory_bytes);
+    kinds_of_rank_.insert(capacity);
     ranks_with_free_cores_.insert(rank++);
     total_cores_ += capacity.cores;
   }
@@ -22,8 +22,8 @@ Scheduler::Scheduler(std::vector<Capacity> ranks) : free_(std::move(ranks)) {
 
 bool Scheduler::add(Job job) {
   int most_cores = 0;
-  for (const auto& [cores, memory_bytes] : kinds_of_rank_) {
-    if (job.memory_bytes <= memory_bytes) {
+  for (const auto& [cores, memory_bytes, gpus] : kinds_of_rank_) {
+    if (job.memory_bytes <= memory_bytes && job.gpus <= gpus) {
       most_cores = std::max(most_cores, cores);
     }
   }
@@ -40,7 +40,7 @@ bool Scheduler::add(Job job) {
 
 void Scheduler::enqueue(const Job& job) {
   const int memory_class = static_cast<int>(2 * std::log2(1 + job.memory_bytes / 0x1p24));
-  queues_[{job.threads, memory_class}].push(job);
+  queues_[{job.threads, job.gpus, memory_class}].push(job);
   ++waiting_;
 }
 
@@ -49,8 +49,7 @@ std::optional<int> Scheduler::rank_for(const Job& job) const {
   std::optional<int> best;
   for (const int rank : ranks_with_free_cores_) {
     const Capacity& room = free_[rank];
-    if (room.cores >= job.threads && room.memory_bytes >= job.memory_bytes &&
-        (!best || room.cores > free_[*best].cores)) {
+    if (room.has_room_for(job) && (!best || room.cores > free_[*best].cores)) {
       best = rank;
     }
   }
@@ -76,6 +75,7 @@ std::optional<Batch> Scheduler::next() {
   Capacity& room = free_[batch.rank];
   room.cores -= batch.held.cores;
   room.memory_bytes -= batch.held.memory_bytes;
+  room.gpus -= batch.held.gpus;
   if (room.cores == 0) {
     ranks_with_free_cores_.erase(batch.rank);
   }
@@ -86,23 +86,24 @@ void Scheduler::fill(Batch& batch, Queue& queue) {
   // Batches shrink with the queue, so that the cores finish together.
   const std::size_t most_jobs = waiting_ / (2 * static_cast<std::size_t>(total_cores_));
   double cost = 0;
-  const auto has_room_for = [&](const Job& job) {
+  const auto may_join = [&](const Job& job) {
     return seconds_per_cost_ && (cost + job.cost) * *seconds_per_cost_ <= batch_seconds &&
-           batch.jobs.size() < most_jobs && job.memory_bytes <= free_[batch.rank].memory_bytes;
+           batch.jobs.size() < most_jobs && free_[batch.rank].has_room_for(job);
   };
   do {
     const Job& job = batch.jobs.emplace_back(queue.top());
     queue.pop();
     --waiting_;
     cost += job.cost;
-    batch.held = {job.threads, std::max(batch.held.memory_bytes, job.memory_bytes)};
-  } while (!queue.empty() && has_room_for(queue.top()));
+    batch.held = {job.threads, std::max(batch.held.memory_bytes, job.memory_bytes), job.gpus};
+  } while (!queue.empty() && may_join(queue.top()));
 }
 
 void Scheduler::finish(std::size_t batch, std::size_t jobs_run, double seconds) {
   const Batch ended = std::move(running_.extract(batch).mapped());
   free_[ended.rank].cores += ended.held.cores;
   free_[ended.rank].memory_bytes += ended.held.memory_bytes;
+  free_[ended.rank].gpus += ended.held.gpus;
   ranks_with_free_cores_.insert(ended.rank);
   double cost = 0;
   for (std::size_t index = 0; index < ended.jobs.size(); ++index) {

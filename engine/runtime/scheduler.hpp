@@ -1,10 +1,12 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <map>
 #include <optional>
 #include <queue>
 #include <set>
+#include <tuple>
 #include <unordered_map>
 #include <vector>
 
@@ -16,11 +18,20 @@ struct Job {
   double cost = 0;
   int threads = 1;
   double memory_bytes = 0;
+  int gpus = 0;
+  /// Jobs of an earlier turn go first, whatever their cost.
+  std::int64_t turn = 0;
 };
 
 struct Capacity {
   int cores = 1;
   double memory_bytes = 0;
+  int gpus = 0;
+
+  bool has_room_for(const Job& job) const {
+    return cores >= job.threads && memory_bytes >= job.memory_bytes && gpus >= job.gpus;
+  }
+  auto operator<=>(const Capacity&) const = default;
 };
 
 /// Jobs that run one after another, on cores and memory that are theirs until the batch ends.
@@ -42,8 +53,8 @@ class Scheduler {
 
   explicit Scheduler(std::vector<Capacity> ranks);
 
-  /// False, and nothing is queued, if no rank has the memory even when idle. A job that wants more
-  /// threads than any such rank has cores gets the most that there are.
+  /// False, and nothing is queued, if no rank has the memory and GPUs even when idle. A job that
+  /// wants more threads than any such rank has cores gets the most that there are.
   [[nodiscard]] bool add(Job job);
 
   /// Call it until it gives nothing, after each `add` or `finish`.
@@ -57,7 +68,8 @@ class Scheduler {
  private:
   struct RunsLater {
     bool operator()(const Job& one, const Job& other) const {
-      return one.cost != other.cost ? one.cost < other.cost : one.id > other.id;
+      return std::tuple(one.turn, -one.cost, one.id) >
+             std::tuple(other.turn, -other.cost, other.id);
     }
   };
   using Queue = std::priority_queue<Job, std::vector<Job>, RunsLater>;
@@ -67,12 +79,12 @@ class Scheduler {
   void fill(Batch& batch, Queue& queue);
 
   std::vector<Capacity> free_;
-  /// The distinct capacities, as cores and memory.
-  std::set<std::pair<int, double>> kinds_of_rank_;
+  std::set<Capacity> kinds_of_rank_;
   std::set<int> ranks_with_free_cores_;
   int total_cores_ = 0;
-  /// By threads and rough memory, so that finding a job that fits needs a look at each head only.
-  std::map<std::pair<int, int>, Queue> queues_;
+  /// By threads, GPUs and rough memory, so that finding a job that fits needs a look at each head
+  /// only.
+  std::map<std::tuple<int, int, int>, Queue> queues_;
   std::size_t waiting_ = 0;
   std::unordered_map<std::size_t, Batch> running_;
   std::size_t next_batch_ = 0;

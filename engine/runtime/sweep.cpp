@@ -1,6 +1,7 @@
 #include "engine/runtime/sweep.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -68,6 +69,8 @@ class Sweep {
       for (const TrialEntry* entry : store_->ledger().trials()) {
         trials.push_back(entry->trial);
       }
+      // So must it for those that are yet to open, or are like those that will.
+      std::ranges::move(experiment_.trials, std::back_inserter(trials));
     }
     experiment_.trials = world_.size() == 1
                              ? std::move(trials)
@@ -91,32 +94,43 @@ class Sweep {
     if (!was_finished) {
       store_->record(run);
     }
-    agenda_.emplace(*store_, experiment_.trials, request_.spec);
+    const Spec& spec = request_.spec;
+    const Texts summary = summarise_trials();
+    const bool opens_all_now = !spec.is_steered && !spec.has_budget();
+    Sequence sequence(spec, request_.definition, *experiment_.study,
+                      opens_all_now ? std::exchange(experiment_.trials, {}) : experiment_.trials,
+                      run.metrics.front());
+    agenda_.emplace(*store_, spec, std::move(sequence), budget_, total_cores_);
     store_->flush();
     if (was_finished && !agenda_->has_work()) {
       return false;
     }
-    announce();
+    std::ranges::for_each(summary, say);
+    if (agenda_->tasks_done() > 0) {
+      say(fmt::format("Resuming after {} tasks.", agenda_->tasks_done()));
+    }
     return true;
   }
 
-  void announce() const {
-    const auto baselines = std::ranges::count(experiment_.trials, true, &Trial::is_baseline);
-    say(
-        fmt::format("Trials: {}, and baselines: {}. Tasks: {}, of which done before: {}. "
-                    "Ranks: {}, with cores in all: {}.",
-                    std::ssize(experiment_.trials) - baselines, baselines, agenda_->tasks(),
-                    agenda_->tasks_done(), world_.size(), total_cores_));
+  Texts summarise_trials() const {
+    const std::vector<Trial>& trials = experiment_.trials;
+    Texts lines{fmt::format("{} Ranks: {}, with cores in all: {}.", count_trials(trials),
+                            world_.size(), total_cores_)};
     if (!machine_.advice.empty()) {
-      say(machine_.advice);
+      lines.push_back(machine_.advice);
     }
-    const int widest = std::ranges::max(experiment_.trials, {}, &Trial::threads).threads();
+    const int widest = std::ranges::max(trials, {}, &Trial::threads).threads();
     if (widest > machine_.cores) {
-      say(
+      lines.push_back(
           fmt::format("Some trials ask for {} threads. Where no rank has that many cores they get "
                       "fewer, and the tasks table says how many.",
                       widest));
     }
+    if (const std::int64_t filled = cores_filled(request_.spec, trials);
+        request_.spec.is_steered && filled < total_cores_) {
+      lines.push_back(fmt::format("At this search.lag, at most {} cores have work.", filled));
+    }
+    return lines;
   }
 
   void prepare() {
@@ -128,14 +142,15 @@ class Sweep {
   }
 
   void run_tasks() {
-    const Capacity mine{machine_.cores, memory_for_tasks(machine_, request_.allowance)};
-    WorkerPool pool(*experiment_.study, machine_, world_.rank());
+    const Capacity mine{machine_.cores, memory_for_tasks(machine_, request_.allowance),
+                        static_cast<int>(machine_.gpus.size())};
+    WorkerPool pool(*experiment_.study, machine_, world_.rank(), budget_.task_seconds());
     std::vector<Capacity> ranks;
     for (const Bytes& capacity : world_.exchange(to_bytes(std::array{mine}))) {
       ranks.push_back(from_bytes<Capacity>(capacity).front());
     }
     if (leads()) {
-      coordinate(world_, pool, *agenda_, ranks, request_.spec.seed, request_.stop);
+      coordinate(world_, pool, *agenda_, ranks, request_.stop);
     } else {
       work_for_coordinator(world_, pool, request_.stop);
     }
@@ -155,8 +170,12 @@ class Sweep {
                     fmt::format("stopped with {} of {} tasks done; the same command resumes",
                                 agenda_->tasks_done(), agenda_->tasks()));
     }
+    if (!agenda_->cut_short_by().empty()) {
+      say(fmt::format("{} ended the search. With more of it, the same search goes on.",
+                      agenda_->cut_short_by()));
+    }
     if (is_up_to_date_) {
-      say(fmt::format("{} already holds every trial.", output));
+      say(fmt::format("{} already holds all that the spec asks for.", output));
     } else {
       write("finished", experiment_.study->summarise(agenda_->complete_trials(), resources()));
       say(fmt::format("Finished in {}. To see the result: gridwalk show {}",
@@ -186,6 +205,7 @@ class Sweep {
   World& world_;
   const SweepRequest& request_;
   double start_ = steady_seconds();
+  Budget budget_{request_.spec, start_};
   Machine machine_;
   int total_cores_ = 0;
   Experiment experiment_;

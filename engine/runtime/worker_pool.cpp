@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "engine/report/console.hpp"
 #include "engine/runtime/limits.hpp"
 #include "engine/runtime/scheduler.hpp"
 #include "engine/study/host.hpp"
@@ -20,13 +21,15 @@ double seconds_since_1970() {
 
 }  // namespace
 
-WorkerPool::WorkerPool(const Study& study, const Machine& machine, int rank)
+WorkerPool::WorkerPool(const Study& study, const Machine& machine, int rank, double task_seconds)
     : study_(study),
       processors_(machine.processors),
       placement_{.rank = rank,
                  .host = host_name(),
                  .cpu = processor_name(),
-                 .instruction_set = instruction_set()} {
+                 .instruction_set = instruction_set()},
+      task_seconds_(task_seconds),
+      free_gpus_(machine.gpus) {
   for (int core = 0; core < machine.cores; ++core) {
     threads_.emplace_back([this](const std::stop_token& stop) { serve(stop); });
   }
@@ -43,6 +46,12 @@ void WorkerPool::submit(Assignment assignment) {
 Report WorkerPool::collect(std::chrono::microseconds patience) {
   std::unique_lock lock(mutex_);
   has_ended_.wait_for(lock, patience, [&] { return !report_.batches.empty(); });
+  for (auto& [deadline, source] : deadlines_) {
+    if (deadline > steady_seconds()) {
+      break;
+    }
+    source.request_stop();
+  }
   return std::exchange(report_, {});
 }
 
@@ -56,13 +65,18 @@ void WorkerPool::halt() {
 void WorkerPool::serve(const std::stop_token& stop) {
   std::unique_lock lock(mutex_);
   while (has_work_.wait(lock, stop, [&] { return !waiting_.empty(); }) && !stop.stop_requested()) {
-    const Assignment assignment = std::move(waiting_.front());
+    Assignment assignment = std::move(waiting_.front());
     waiting_.pop_front();
-    ++running_;
+    const Texts gpus(free_gpus_.end() - assignment.tasks.front().trial.shape.gpus,
+                     free_gpus_.end());
+    free_gpus_.resize(free_gpus_.size() - gpus.size());
+    for (Task& task : assignment.tasks) {
+      task.gpus = gpus;
+    }
     lock.unlock();
     const BatchEnd end = run_batch(assignment, stop);
     lock.lock();
-    --running_;
+    free_gpus_.insert(free_gpus_.end(), gpus.begin(), gpus.end());
     report_.batches.push_back(end);
     has_ended_.notify_one();
   }
@@ -77,7 +91,7 @@ BatchEnd WorkerPool::run_batch(const Assignment& assignment, const std::stop_tok
       break;
     }
     try {
-      TaskRecord record = run_task(task, running_ - 1, stop);
+      TaskRecord record = run_task(task, stop);
       const std::scoped_lock lock(mutex_);
       report_.tasks.push_back(std::move(record));
     } catch (const Stopped&) {
@@ -89,30 +103,45 @@ BatchEnd WorkerPool::run_batch(const Assignment& assignment, const std::stop_tok
   return end;
 }
 
-TaskRecord WorkerPool::run_task(const Task& task, int beside, const std::stop_token& stop) const {
+TaskRecord WorkerPool::run_task(const Task& task, const std::stop_token& stop) {
   TaskRecord record{.trial_key = task.trial.key,
                     .fold = task.fold,
                     .placement = placement_,
                     .started = seconds_since_1970()};
   record.placement.threads = task.threads;
-  record.placement.beside = beside;
+  std::stop_source own;
+  const std::stop_callback pass_on(stop, [&] { own.request_stop(); });
   const double start = steady_seconds();
+  std::unique_lock lock(mutex_);
+  record.placement.beside = static_cast<int>(deadlines_.size());
+  const auto deadline = deadlines_.emplace(start + task_seconds_, own);
+  lock.unlock();
   try {
-    record.outcome = study_.run(task, stop);
+    record.outcome = study_.run(task, own.get_token());
     record.predicts = !record.outcome.held_out.empty();
-  } catch (const std::bad_alloc&) {
-    record.error = "out of memory";
-    record.may_retry = true;
   } catch (...) {
-    // However a library reports an interruption, it is no fault of the trial.
-    throw_if_stopped(stop);
-    record.error = current_failure().what();
-    if (record.error.empty()) {
-      record.error = "failed with no message";
-    }
+    record_failure(record, own.stop_requested());
   }
   record.seconds = steady_seconds() - start;
+  lock.lock();
+  deadlines_.erase(deadline);
+  if (!record.error.empty()) {
+    // However a library reports an interruption, it is no fault of the trial.
+    throw_if_stopped(stop);
+  }
   return record;
+}
+
+void WorkerPool::record_failure(TaskRecord& record, bool is_out_of_time) const {
+  if (is_out_of_time) {
+    record.error = "passed its time limit of " + format_duration(task_seconds_);
+    record.passed_limit = task_seconds_;
+    record.may_retry = true;
+    return;
+  }
+  const std::string cause = current_failure().what();
+  record.error = cause.empty() ? "failed with no message" : cause;
+  record.may_retry = cause == out_of_memory;
 }
 
 }  // namespace gridwalk

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <atomic>
 #include <chrono>
 #include <condition_variable>
 #include <deque>
+#include <map>
 #include <mutex>
 #include <thread>
 #include <vector>
@@ -18,7 +18,8 @@ namespace gridwalk {
 /// that the cores and memory are there.
 class WorkerPool {
  public:
-  WorkerPool(const Study& study, const Machine& machine, int rank);
+  /// A task that runs past `task_seconds` is stopped by the next `collect`, and fails.
+  WorkerPool(const Study& study, const Machine& machine, int rank, double task_seconds);
 
   void submit(Assignment assignment);
 
@@ -31,16 +32,20 @@ class WorkerPool {
  private:
   void serve(const std::stop_token& stop);
   BatchEnd run_batch(const Assignment& assignment, const std::stop_token& stop);
-  TaskRecord run_task(const Task& task, int beside, const std::stop_token& stop) const;
+  TaskRecord run_task(const Task& task, const std::stop_token& stop);
+  void record_failure(TaskRecord& record, bool is_out_of_time) const;
 
   const Study& study_;
   std::vector<int> processors_;
   Placement placement_;
+  double task_seconds_;
   std::mutex mutex_;
+  Texts free_gpus_;
+  /// Of the running tasks.
+  std::multimap<double, std::stop_source> deadlines_;
   std::condition_variable_any has_work_;
   std::condition_variable has_ended_;
   std::deque<Assignment> waiting_;
-  std::atomic<int> running_ = 0;
   Report report_;
   std::vector<std::jthread> threads_;
 };

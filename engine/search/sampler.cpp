@@ -1,5 +1,7 @@
 #include "engine/search/sampler.hpp"
 
+#include <algorithm>
+
 namespace gridwalk {
 
 const std::vector<Sampler>& samplers() {
@@ -8,6 +10,10 @@ const std::vector<Sampler>& samplers() {
       {"random", propose_random},
   };
   return catalogue;
+}
+
+const Sampler& find_sampler(std::string_view name) {
+  return *std::ranges::find(samplers(), name, &Sampler::name);
 }
 
 }  // namespace gridwalk

@@ -28,47 +28,66 @@ Trial baseline_for(const Setting& target, const std::string& name) {
   return trial;
 }
 
+std::vector<Trial> shaped(Trial trial, const Study& study) {
+  std::vector<TrialShape> shapes = study.shapes(trial);
+  const std::string setting = to_text(trial.setting);
+  std::vector<Trial> trials(shapes.size() - 1, trial);
+  trials.push_back(std::move(trial));
+  for (std::size_t split = 0; split < shapes.size(); ++split) {
+    trials[split].key = stable_hash(setting, stable_hash(shapes[split].split));
+    trials[split].shape = std::move(shapes[split]);
+  }
+  return trials;
+}
+
 }  // namespace
 
 std::vector<Proposal> propose(const Spec& spec, const StudyDefinition& definition) {
-  const auto sampler = std::ranges::find(samplers(), spec.search.text("sampler"), &Sampler::name);
-  return sampler->propose(spec, definition);
+  return find_sampler(spec.search.text("sampler")).propose(spec, definition);
 }
 
-std::vector<Trial> make_trials(const std::vector<Proposal>& proposals,
-                               const StudyDefinition& definition, const Study& study, int threads) {
-  std::vector<Trial> unshaped;
-  std::vector<Setting> targets;
-  std::vector<std::size_t> first_of_target;
-  std::set<std::string> seen_targets;
-  for (const auto& [block, setting] : proposals) {
-    const Setting target = target_of(setting, definition);
-    if (seen_targets.insert(to_text(target)).second) {
-      first_of_target.push_back(unshaped.size());
-      targets.push_back(target);
-    }
-    unshaped.push_back({.block = block, .setting = setting, .target = target});
-  }
-  for (const Setting& target : targets) {
-    for (const std::string& name : study.baselines()) {
-      unshaped.push_back(baseline_for(target, name));
-    }
-  }
+std::vector<Trial> trials_of(Proposal proposal, const StudyDefinition& definition,
+                             const Study& study) {
+  Setting target = target_of(proposal.setting, definition);
+  return shaped({.block = std::move(proposal.block),
+                 .setting = std::move(proposal.setting),
+                 .target = std::move(target)},
+                study);
+}
 
-  // The first shape of a target makes the study build its rows, which is worth doing in parallel.
-  parallel_for(first_of_target.size(), threads,
-               [&](std::size_t index) { study.shapes(unshaped[first_of_target[index]]); });
-
-  std::vector<Trial> trials;
-  std::unordered_set<std::uint64_t> keys;
-  for (Trial& trial : unshaped) {
-    for (TrialShape& shape : study.shapes(trial)) {
-      trial.key = stable_hash(to_text(trial.setting), stable_hash(shape.split));
-      trial.shape = std::move(shape);
-      if (keys.insert(trial.key).second) {
-        trials.push_back(trial);
+std::vector<Trial> make_trials(std::vector<Proposal> proposals, const StudyDefinition& definition,
+                               const Study& study, int threads) {
+  std::vector<const Proposal*> first_of_target;
+  std::vector<Trial> baselines;
+  std::set<std::string> targets;
+  for (const Proposal& proposal : proposals) {
+    const Setting target = target_of(proposal.setting, definition);
+    if (targets.insert(to_text(target)).second) {
+      first_of_target.push_back(&proposal);
+      for (const std::string& name : study.baselines()) {
+        baselines.push_back(baseline_for(target, name));
       }
     }
+  }
+  // The first shape of a target makes the study build its rows, which is worth doing in parallel.
+  parallel_for(first_of_target.size(), threads,
+               [&](std::size_t index) { trials_of(*first_of_target[index], definition, study); });
+
+  std::vector<Trial> trials;
+  trials.reserve(proposals.size() + baselines.size());
+  std::unordered_set<std::uint64_t> keys;
+  const auto add_new = [&](std::vector<Trial> some) {
+    for (Trial& trial : some) {
+      if (keys.insert(trial.key).second) {
+        trials.push_back(std::move(trial));
+      }
+    }
+  };
+  for (Proposal& proposal : proposals) {
+    add_new(trials_of(std::move(proposal), definition, study));
+  }
+  for (Trial& baseline : baselines) {
+    add_new(shaped(std::move(baseline), study));
   }
   return trials;
 }

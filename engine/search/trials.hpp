@@ -10,10 +10,13 @@ namespace gridwalk {
 /// The settings that the spec's sampler chooses. It needs no data.
 std::vector<Proposal> propose(const Spec& spec, const StudyDefinition& definition);
 
-/// A trial for each setting and split, each once, and then the baselines of each target.
-/// They are not yet numbered.
-std::vector<Trial> make_trials(const std::vector<Proposal>& proposals,
-                               const StudyDefinition& definition, const Study& study, int threads);
+/// One for each split. They are not yet numbered.
+std::vector<Trial> trials_of(Proposal proposal, const StudyDefinition& definition,
+                             const Study& study);
+
+/// Those of all proposals, each once, and then the baselines of each target.
+std::vector<Trial> make_trials(std::vector<Proposal> proposals, const StudyDefinition& definition,
+                               const Study& study, int threads);
 
 std::uint64_t task_key(const Trial& trial, int fold);
 

@@ -6,6 +6,7 @@
 
 #include <fmt/format.h>
 
+#include "engine/search/pruner.hpp"
 #include "engine/search/sampler.hpp"
 #include "engine/search/space.hpp"
 #include "engine/spec/block_reader.hpp"
@@ -74,7 +75,15 @@ Parameters search_options() {
            .fallback = 100L,
            .least = 1,
            .most = most_settings},
-          {.name = "objectives", .kind = Kind::texts, .fallback = Texts{}}};
+          {.name = "objectives", .kind = Kind::texts, .fallback = Texts{}},
+          {.name = "pruner", .fallback = std::string("none"), .choices = names_of(pruners())},
+          {.name = "lag", .kind = Kind::integer, .fallback = 8L, .least = 1}};
+}
+
+Parameters budget_options() {
+  return {{.name = "core_hours", .kind = Kind::real, .least = 1e-9},
+          {.name = "wall_time", .kind = Kind::duration, .least = 1e-3},
+          {.name = "task_time", .kind = Kind::duration, .least = 1e-3}};
 }
 
 Parameters output_options() {
@@ -124,7 +133,8 @@ const StudyDefinition& find_study(const std::vector<StudyDefinition>& studies,
 
 Spec read_spec(const SpecRequest& request, const std::vector<StudyDefinition>& studies) {
   toml::table table = parse_named(request.spec, studies);
-  const Texts sections{"study", "seed", "data", "evaluation", "search", "output", "space"};
+  const Texts sections{"study",  "seed",   "data",   "evaluation",
+                       "search", "budget", "output", "space"};
   check_keys(table, "key", sections);
   if (!table.contains("space")) {
     toml::table builtin = parse_builtin(study_of(table, studies));
@@ -147,6 +157,7 @@ Spec read_spec(const SpecRequest& request, const std::vector<StudyDefinition>& s
             .data = read_data(table, study, request.data),
             .evaluation = read_options(table, "evaluation", study.evaluation_options),
             .search = read_options(table, "search", search_options()),
+            .budget = read_options(table, "budget", budget_options()),
             .output = read_options(table, "output", output_options())};
   if (const toml::node* seed = table.get("seed")) {
     spec.seed = std::get<std::int64_t>(
@@ -162,6 +173,8 @@ Spec read_spec(const SpecRequest& request, const std::vector<StudyDefinition>& s
   for (const toml::node& block : space) {
     spec.space.push_back(read_block(*block.as_table(), study));
   }
+  spec.is_steered = find_sampler(spec.search.text("sampler")).make_learner != nullptr ||
+                    spec.search.text("pruner") != "none";
   spec.text = resolved_text(spec, table);
   return spec;
 }

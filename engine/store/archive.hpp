@@ -8,6 +8,7 @@
 #include <boost/iostreams/stream.hpp>
 #include <cereal/archives/binary.hpp>
 #include <cereal/types/map.hpp>
+#include <cereal/types/optional.hpp>
 #include <cereal/types/string.hpp>
 #include <cereal/types/variant.hpp>
 #include <cereal/types/vector.hpp>
@@ -51,17 +52,19 @@ void serialize(auto& archive, Timing& timing) {
 }
 
 void serialize(auto& archive, TrialShape& shape) {
-  archive(shape.split, shape.folds, shape.rows, shape.cost, shape.memory_bytes, shape.skipped);
+  archive(shape.split, shape.folds, shape.rows, shape.cost, shape.memory_bytes, shape.gpus,
+          shape.test_share, shape.has_rows_aside, shape.skipped);
 }
 
 void serialize(auto& archive, Trial& trial) {
   archive(trial.key, trial.number, trial.block, trial.setting, trial.target, trial.is_baseline,
-          trial.shape);
+          trial.shape, trial.pruning.metric, trial.pruning.worst_allowed);
 }
 
 void serialize(auto& archive, Outcome& outcome) {
   archive(outcome.scores, outcome.validation, outcome.train, outcome.predict, outcome.train_rows,
-          outcome.test_rows, outcome.epochs, outcome.iterations, outcome.details, outcome.held_out);
+          outcome.test_rows, outcome.epochs, outcome.iterations, outcome.cost, outcome.curve,
+          outcome.is_pruned, outcome.details, outcome.held_out);
 }
 
 void serialize(auto& archive, Placement& place) {
@@ -69,12 +72,12 @@ void serialize(auto& archive, Placement& place) {
 }
 
 void serialize(auto& archive, RunRecord& run) {
-  archive(run.conditions, run.sources, run.metrics, run.notes, run.attributes);
+  archive(run.conditions, run.sources, run.metrics, run.is_steered, run.notes, run.attributes);
 }
 
 void serialize(auto& archive, TaskRecord& task) {
-  archive(task.trial_key, task.fold, task.error, task.may_retry, task.predicts, task.outcome,
-          task.placement, task.started, task.seconds);
+  archive(task.trial_key, task.fold, task.error, task.may_retry, task.passed_limit, task.predicts,
+          task.outcome, task.placement, task.started, task.seconds);
 }
 
 void serialize(auto& archive, HeldOutRecord& record) {

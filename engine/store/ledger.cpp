@@ -56,7 +56,7 @@ std::uint64_t fingerprint_of(const RunRecord& run) {
 }
 
 std::string_view to_text(TrialState state) {
-  constexpr std::array names{"unfinished", "complete", "failed", "skipped"};
+  constexpr std::array names{"unfinished", "complete", "pruned", "failed", "skipped"};
   return names.at(static_cast<std::size_t>(state));
 }
 
@@ -64,7 +64,13 @@ TrialState TrialEntry::state() const {
   if (!trial.shape.skipped.empty()) {
     return TrialState::skipped;
   }
-  if (std::ssize(tasks) < trial.shape.folds) {
+  const auto first = tasks.find(0);
+  const bool has_first = first != tasks.end();
+  if (has_first && first->second.outcome.is_pruned) {
+    return TrialState::pruned;
+  }
+  const bool fell_at_first = trial.is_staged() && has_first && !first->second.error.empty();
+  if (std::ssize(tasks) < trial.shape.folds && !fell_at_first) {
     return TrialState::unfinished;
   }
   const auto has_failed = [](const auto& task) { return !task.second.error.empty(); };
@@ -127,9 +133,11 @@ void Ledger::add(Trial trial) {
 }
 
 void Ledger::add(TaskRecord task) {
-  auto& tasks = entries_[task.trial_key].tasks;
+  auto& [trial, tasks, final_task] = entries_[task.trial_key];
   const int fold = task.fold;
-  if (!tasks.contains(fold) || tasks.at(fold).may_retry) {
+  if (fold == final_fold) {
+    final_task = final_task.value_or(task);
+  } else if (!tasks.contains(fold) || tasks.at(fold).may_retry) {
     tasks[fold] = std::move(task);
   }
 }
@@ -152,6 +160,9 @@ std::string Ledger::compacted() const {
     append_frame(frames, FrameKind::record, encode(entry->trial));
     for (const auto& [fold, task] : entry->tasks) {
       append_frame(frames, FrameKind::record, encode(task));
+    }
+    if (entry->final_task) {
+      append_frame(frames, FrameKind::record, encode(*entry->final_task));
     }
   }
   // With a frame behind it, damage to the last record cannot pass for a cut-off end.

@@ -15,7 +15,7 @@ namespace gridwalk {
 /// A hash of all that must match for two starts to be one run.
 std::uint64_t fingerprint_of(const RunRecord& run);
 
-enum class TrialState { unfinished, complete, failed, skipped };
+enum class TrialState { unfinished, complete, pruned, failed, skipped };
 
 std::string_view to_text(TrialState state);
 
@@ -24,6 +24,8 @@ struct TrialEntry {
   Trial trial;
   /// By fold.
   std::map<int, TaskRecord> tasks;
+  /// On the rows set aside. Only a winner and its baselines have one.
+  std::optional<TaskRecord> final_task;
 
   TrialState state() const;
   /// Why it failed or was skipped, or empty.

@@ -17,6 +17,7 @@ struct RunRecord {
   std::vector<Source> sources;
   /// The first ranks the trials.
   std::vector<Metric> metrics;
+  bool is_steered = false;
   Texts notes;
   /// The result file's attributes: study, spec, versions and the like.
   TextMap attributes;
@@ -40,6 +41,8 @@ struct TaskRecord {
   std::string error;
   /// The machine failed it, as by having too little memory, so the next start tries again.
   bool may_retry = false;
+  /// The time limit that it failed by, or 0. Only a longer one is worth another try.
+  double passed_limit = 0;
   /// Its outcome comes with held-out predictions, whether or not they were kept.
   bool predicts = false;
   Outcome outcome;

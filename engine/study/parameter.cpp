@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
+#include <charconv>
 #include <cmath>
 #include <numeric>
 
@@ -29,6 +30,17 @@ std::size_t edit_distance(std::string_view from, std::string_view to) {
   return costs.back();
 }
 
+/// The seconds of such as "1.5h", or else the text.
+Value as_seconds(const std::string& text) {
+  const std::map<std::string_view, double> units{
+      {"s", 1}, {"m", 60}, {"min", 60}, {"h", 3600}, {"d", 86'400}};
+  double count = 0;
+  const char* end = text.data() + text.size();
+  const auto [unit, error] = std::from_chars(text.data(), end, count);
+  const auto found = units.find({unit, end});
+  return error == std::errc() && found != units.end() ? Value(count * found->second) : Value(text);
+}
+
 /// Turns the spellings that a kind accepts into its own type, and leaves any other as it is.
 Value converted(Kind kind, Value value) {
   const bool is_single = value.index() <= Value(std::string()).index();
@@ -36,7 +48,11 @@ Value converted(Kind kind, Value value) {
   const auto* real = std::get_if<double>(&value);
   const auto* list = std::get_if<Integers>(&value);
   const bool wants_texts = kind == Kind::texts || kind == Kind::paths;
-  if (kind == Kind::real && whole != nullptr) {
+  if (const auto* text = std::get_if<std::string>(&value);
+      kind == Kind::duration && text != nullptr) {
+    return as_seconds(*text);
+  }
+  if ((kind == Kind::real || kind == Kind::duration) && whole != nullptr) {
     return static_cast<double>(*whole);
   }
   if (kind == Kind::integer && real != nullptr && *real == std::trunc(*real) &&
@@ -100,16 +116,23 @@ const Parameter* find_parameter(const Parameters& parameters, std::string_view n
 }
 
 Value checked(const Parameter& parameter, Value value) {
-  // Kinds are in the order of Value's types.
-  constexpr std::array wanted{
-      "true or false",           "a whole number",          "a number",        "text",
-      "a list of whole numbers", "text or a list of texts", "a table of texts"};
-  const auto type =
-      static_cast<std::size_t>(parameter.kind == Kind::paths ? Kind::texts : parameter.kind);
+  // For each kind in turn.
+  static const std::array<std::pair<Value, std::string_view>, 9> examples{{
+      {true, "true or false"},
+      {0L, "a whole number"},
+      {0.0, "a number"},
+      {std::string(), "text"},
+      {Integers(), "a list of whole numbers"},
+      {Texts(), "text or a list of texts"},
+      {TextMap(), "a table of texts"},
+      {Texts(), "a path or a list of paths"},
+      {0.0, "seconds, or a time such as \"30m\" or \"2h\""},
+  }};
+  const auto& [example, wanted] = examples.at(static_cast<std::size_t>(parameter.kind));
   value = converted(parameter.kind, std::move(value));
-  if (value.index() != type) {
+  if (value.index() != example.index()) {
     throw InputError(
-        fmt::format("{} must be {}, not '{}'", parameter.name, wanted.at(type), to_text(value)));
+        fmt::format("{} must be {}, not '{}'", parameter.name, wanted, to_text(value)));
   }
   std::visit(LimitCheck{parameter}, value);
   return value;

@@ -18,7 +18,8 @@ enum class Kind {
   integers,
   texts,  ///< One text in the spec is taken as a list of one.
   text_map,
-  paths,  ///< Texts, relative to the spec. A resumed run compares the files' content, not these.
+  paths,     ///< Texts, relative to the spec. A resumed run compares the files' content, not these.
+  duration,  ///< Real seconds, which the spec may also write as "90s", "30m", "2h" or "3d".
 };
 
 /// A key that a spec may hold. Its name, default and limits are stated here and nowhere else.

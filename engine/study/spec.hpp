@@ -39,10 +39,17 @@ struct Spec {
   Options data;
   Options evaluation;
   Options search;
+  /// Times are in seconds.
+  Options budget;
   Options output;
   std::vector<Block> space;
   /// All of the above as TOML.
   std::string text;
+  /// Results steer the search, through a sampler that learns or a pruner. Its fold scores are then
+  /// flattered, so a study sets rows aside to score the winner on.
+  bool is_steered = false;
+
+  bool has_budget() const { return budget.has("core_hours") || budget.has("wall_time"); }
 };
 
 }  // namespace gridwalk

@@ -5,6 +5,11 @@ namespace gridwalk {
 struct Timing {
   double wall_seconds = 0;
   double cpu_seconds = 0;
+
+  void operator+=(const Timing& more) {
+    wall_seconds += more.wall_seconds;
+    cpu_seconds += more.cpu_seconds;
+  }
 };
 
 /// Seconds on a clock that never jumps.

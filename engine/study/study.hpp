@@ -44,6 +44,10 @@ class Study {
   /// The first ranks the trials, unless the spec names another.
   virtual std::vector<Metric> metrics() const = 0;
 
+  /// Whether tasks report scores of any name, as a user's program does. `metrics` then serve only
+  /// a spec that names no objectives.
+  virtual bool has_open_metrics() const { return false; }
+
   /// The models that run beside the spec's own, once for each target.
   virtual Texts baselines() const { return {}; }
 

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -21,6 +23,29 @@ struct Metric {
 /// By the name of the metric. One that is undefined on the rows at hand is NaN.
 using Scores = std::map<std::string, double, std::less<>>;
 
+/// NaN if there is none of that name.
+double score_in(const Scores& scores, std::string_view metric);
+
+/// Higher is better, whatever the metric. An undefined score is the lowest.
+double merit_of(double score, const Metric& metric);
+
+/// By rung: a number of epochs on the first fold, or `whole_fold`. A loss is minus the merit.
+using RungLosses = std::map<std::int64_t, double>;
+constexpr std::int64_t whole_fold = std::numeric_limits<std::int64_t>::max();
+
+/// The bars that a trial must clear on its first fold. They are fixed before it starts.
+struct Pruning {
+  Metric metric;
+  /// Empty if the trial is never pruned.
+  RungLosses worst_allowed;
+
+  /// Adds the scores' loss to the curve, and says whether the trial goes on past this rung.
+  bool passes(std::int64_t rung, const Scores& scores, RungLosses& curve) const;
+};
+
+/// The fold that trains on all others and tests on the rows that a steered search set aside.
+constexpr int final_fold = -1;
+
 /// How a study will score a setting under one split, and what each fold will take.
 struct TrialShape {
   std::string split = "none";
@@ -30,10 +55,17 @@ struct TrialShape {
   double cost = 1;
   /// Beyond the loaded data.
   double memory_bytes = 0;
+  int gpus = 0;
+  /// A fold's test rows for each of its training rows; 0 for the usual 1 / (folds - 1).
+  double test_share = 0;
+  /// The study has set rows aside, as the spec `is_steered`, and can run `final_fold`.
+  bool has_rows_aside = false;
   /// Why the trial cannot run on this data, if so.
   std::string skipped;
   /// Something that the user should hear once, such as a split that had to change.
   std::string note;
+
+  double overlap() const { return test_share > 0 ? test_share : 1.0 / (folds - 1); }
 };
 
 /// One setting under one split.
@@ -49,10 +81,16 @@ struct Trial {
   Setting target;
   bool is_baseline = false;
   TrialShape shape;
+  Pruning pruning;
 
+  /// Its other folds wait until the first has passed.
+  bool is_staged() const { return !pruning.worst_allowed.empty(); }
   const std::string& model() const { return setting.text("model"); }
   int threads() const { return static_cast<int>(setting.integer("threads")); }
 };
+
+/// Trials are compared only with those of the same target and split, which share this name.
+std::string contest_of(const Trial& trial);
 
 /// One trial on one fold.
 struct Task {
@@ -64,6 +102,13 @@ struct Task {
   int threads = 1;
   /// The task has been scored, and runs again only for its held-out predictions.
   bool for_predictions = false;
+  /// The devices that are this task's alone, as CUDA_VISIBLE_DEVICES names them.
+  Texts gpus;
+
+  /// Whether a study that trains in epochs should ask `trial.pruning` after this one.
+  bool is_rung(std::int64_t epoch) const {
+    return fold == 0 && trial.pruning.worst_allowed.contains(epoch);
+  }
 };
 
 /// What a task measured.
@@ -77,6 +122,10 @@ struct Outcome {
   std::int64_t test_rows = 0;
   std::int64_t epochs = 0;
   std::int64_t iterations = 0;
+  /// The work done, counted and never timed, where it was not the shape's stated cost.
+  std::optional<double> cost;
+  RungLosses curve;
+  bool is_pruned = false;
   /// Anything that `summarise` needs from every task. It is always stored, so keep it small.
   Bytes details;
   /// Held-out predictions, in the study's own form. Only the chosen trials' are kept.

@@ -130,7 +130,7 @@ def test_a_stop_signal_saves_and_the_same_command_resumes(tmp_path, ranks, numbe
     assert process.returncode == 75
     assert "stopped run" in mock("validate", out).stdout
     resumed = mock("run", "mock", "--out", out, settings=SLOW)
-    assert "done before: 0" not in resumed.stderr
+    assert "Resuming after" in resumed.stderr
     assert len(table(out, "tasks")) == 40
 
 

@@ -64,19 +64,31 @@ Split FoldEvaluation::fitting_rows() const {
 
 Outcome FoldEvaluation::run() const {
   const Split fitting = fitting_rows();
+  Outcome outcome{.test_rows = std::ssize(split_.test)};
   Stopwatch stopwatch(task_.threads);
+  Training training = training_;
+  if (task_.trial.is_staged()) {
+    training.may_go_on = [&](std::int64_t epoch, const Forecaster& so_far) {
+      if (task_.is_rung(epoch)) {
+        outcome.train += stopwatch.lap();
+        Scores scores;
+        judge(fitting.train, split_.test, so_far(split_.test), scores, nullptr);
+        outcome.is_pruned = !task_.trial.pruning.passes(epoch, scores, outcome.curve);
+        stopwatch.lap();  // Scoring at a rung is not training.
+      }
+      return !outcome.is_pruned;
+    };
+  }
   const Predictor predictor =
-      model_ != nullptr ? fit_model(training_, *model_, fitting.train, fitting.test)
-                        : fit_baseline(training_, fitting.train, protocol_.balances_test_rows);
-  const Timing train = stopwatch.lap();
+      model_ != nullptr ? fit_model(training, *model_, fitting.train, fitting.test)
+                        : fit_baseline(training, fitting.train, protocol_.balances_test_rows);
+  outcome.train += stopwatch.lap();
   const Forecast forecast = predictor.forecast(split_.test);
-  Outcome outcome{.train = train,
-                  .predict = stopwatch.lap(),
-                  .train_rows = predictor.fitted_rows,
-                  .test_rows = std::ssize(split_.test),
-                  .epochs = predictor.epochs,
-                  .iterations = predictor.iterations,
-                  .held_out = pack_held_out(forecast)};
+  outcome.predict = stopwatch.lap();
+  outcome.train_rows = predictor.fitted_rows;
+  outcome.epochs = predictor.epochs;
+  outcome.iterations = predictor.iterations;
+  outcome.held_out = pack_held_out(forecast);
   judge(fitting.train, split_.test, forecast, outcome.scores, &outcome.details);
   if (protocol_.choosing && model_ != nullptr && !task_.for_predictions) {
     outcome.validation = validate(predictor, fitting);

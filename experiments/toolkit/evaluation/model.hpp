@@ -18,6 +18,8 @@ struct Examples {
   Targets targets;
 };
 
+using Predict = std::function<Forecast(const Features&)>;
+
 struct FitRequest {
   const Setting& setting;
   const Examples& training;
@@ -27,10 +29,13 @@ struct FitRequest {
   std::uint64_t seed = 0;
   int threads = 1;
   std::stop_token stop;
+  /// Set where the trial may be pruned. A model that trains in epochs calls it after each, with a
+  /// way to predict from its weights so far, and finishes if it gives false.
+  std::function<bool(std::int64_t epoch, const Predict&)> may_go_on;
 };
 
 struct FittedModel {
-  std::function<Forecast(const Features&)> predict;
+  Predict predict;
   std::int64_t epochs = 0;
   std::int64_t iterations = 0;
 };

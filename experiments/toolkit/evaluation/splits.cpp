@@ -7,16 +7,19 @@
 #include <fmt/format.h>
 
 #include "engine/study/hash.hpp"
+#include "engine/study/trial.hpp"
 
 namespace gridwalk {
 namespace {
 
-constexpr std::size_t rows_per_validation_row = 10;
+constexpr std::size_t validation_parts = 10;
+constexpr std::size_t aside_parts = 5;
+/// In place of a fold: the first block in time, and the rows that are in no fold at all.
+constexpr int only_trained = -1;
+constexpr int left_out = -2;
 
-std::size_t tenth_of(std::size_t count) {
-  return count < 2 ? 0
-                   : std::max<std::size_t>(
-                         1, (count + rows_per_validation_row / 2) / rows_per_validation_row);
+std::size_t one_part_of(std::size_t count, std::size_t parts) {
+  return count < 2 ? 0 : std::max<std::size_t>(1, (count + parts / 2) / parts);
 }
 
 std::uint32_t person_of(const Observations& observations, std::uint32_t row) {
@@ -111,7 +114,8 @@ Folds::Folds(const Observations& observations, const FoldRequest& request)
     : observations_(observations),
       random_(request.seed),
       split_(request.split),
-      folds_(request.folds) {
+      folds_(request.folds),
+      final_{.train = all_rows(observations)} {
   settle(request);
   if (split_ == "time") {
     fold_of_row_ = {cut_in_time()};
@@ -121,7 +125,8 @@ Folds::Folds(const Observations& observations, const FoldRequest& request)
       fold_of_row_.push_back(split_ == "participant" ? deal_people(random) : deal_rows(random));
     }
   }
-  for (int index = 0; index < folds_ && obstacle_.empty(); ++index) {
+  for (int index = request.sets_rows_aside ? final_fold : 0; index < folds_ && obstacle_.empty();
+       ++index) {
     if (const Split split = fold(index); split.train.empty() || split.test.empty()) {
       obstacle_ = fmt::format("{} rows are too few for {} folds under the {} split",
                               observations.size(), folds_, split_);
@@ -130,7 +135,10 @@ Folds::Folds(const Observations& observations, const FoldRequest& request)
 }
 
 void Folds::settle(const FoldRequest& request) {
-  const auto people = std::ssize(shuffled_people(observations_, all_rows(observations_), random_));
+  const auto count_people_left = [&] {
+    return std::ssize(shuffled_people(observations_, final_.train, random_));
+  };
+  const auto people = count_people_left();
   if (split_ == "participant" && people == 1) {
     split_ = "time";
     note_ = "There is one participant, so rows are split in time.";
@@ -141,47 +149,63 @@ void Folds::settle(const FoldRequest& request) {
       note_ = fmt::format("There is no participant column, so rows are {}.",
                           split_ == "time" ? "split in time" : "shuffled");
     }
-  } else if (split_ == "participant" && people < folds_) {
-    folds_ = static_cast<int>(people);
-    note_ = fmt::format("There are {0} participants, so there are {0} folds.", people);
   } else if (split_ == "shuffled" && people > 0 && people < std::ssize(observations_.participant)) {
     note_ = "The shuffled split has the same people on both sides, which flatters its scores.";
   } else if (split_ == "time" && observations_.time.empty()) {
     note_ = "There is no time column, so the order of the rows stands for time.";
   }
-  if (split_ == "time" && request.repeats > 1) {
-    note_ += note_.empty() ? "" : " ";
-    note_ += "A split in time has no chance in it, so it is not repeated.";
+  if (request.sets_rows_aside) {
+    set_rows_aside();
   }
+  if (split_ == "participant" && count_people_left() < folds_) {
+    folds_ = static_cast<int>(count_people_left());
+    add_note(
+        fmt::format("There are {0} participants in the folds, so there are {0} folds.", folds_));
+  }
+  if (split_ == "time" && request.repeats > 1) {
+    add_note("A split in time has no chance in it, so it is not repeated.");
+  }
+}
+
+void Folds::set_rows_aside() {
+  const Random draws = random_.keyed(stable_hash("aside"));
+  // Two people must stay, to make folds of.
+  final_ = split_off(final_.train, aside_parts, 3, draws);
+  const std::size_t people = shuffled_people(observations_, final_.test, draws).size();
+  add_note(fmt::format("{} rows{} are set aside from the search, to score its winner on.",
+                       final_.test.size(), people > 0 ? fmt::format(" of {} people", people) : ""));
+}
+
+void Folds::add_note(const std::string& sentence) {
+  note_ += (note_.empty() ? "" : " ") + sentence;
 }
 
 std::vector<int> Folds::deal_people(Random random) const {
   std::vector<int> fold_of_person(observations_.participants.size());
-  const Rows people = shuffled_people(observations_, all_rows(observations_), random);
+  const Rows people = shuffled_people(observations_, final_.train, random);
   for (std::size_t place = 0; place < people.size(); ++place) {
     fold_of_person[people[place]] = static_cast<int>(place % folds_);
   }
-  std::vector<int> folds;
-  folds.reserve(observations_.size());
-  for (const std::uint32_t person : observations_.participant) {
-    folds.push_back(fold_of_person[person]);
+  std::vector<int> folds(observations_.size(), left_out);
+  for (const std::uint32_t row : final_.train) {
+    folds[row] = fold_of_person[observations_.participant[row]];
   }
   return folds;
 }
 
 std::vector<int> Folds::cut_in_time() const {
-  std::vector<int> folds(observations_.size());
-  for (const Rows& line : timelines(observations_, all_rows(observations_))) {
+  std::vector<int> folds(observations_.size(), left_out);
+  for (const Rows& line : timelines(observations_, final_.train)) {
     for (std::size_t place = 0; place < line.size(); ++place) {
-      folds[line[place]] = static_cast<int>(place * (folds_ + 1) / line.size()) - 1;
+      folds[line[place]] = static_cast<int>(place * (folds_ + 1) / line.size()) + only_trained;
     }
   }
   return folds;
 }
 
 std::vector<int> Folds::deal_rows(Random random) const {
-  const Rows order = stratified(observations_, all_rows(observations_), random);
-  std::vector<int> folds(order.size());
+  const Rows order = stratified(observations_, final_.train, random);
+  std::vector<int> folds(observations_.size(), left_out);
   for (std::size_t place = 0; place < order.size(); ++place) {
     folds[order[place]] = static_cast<int>(place % folds_);
   }
@@ -189,10 +213,13 @@ std::vector<int> Folds::deal_rows(Random random) const {
 }
 
 Split Folds::fold(int index) const {
+  if (index == final_fold) {
+    return final_;
+  }
   const std::vector<int>& fold_of = fold_of_row_[index / folds_];
   const int tested = index % folds_;
   const bool in_time = split_ == "time";
-  Rows rows = all_rows(observations_);
+  Rows rows = final_.train;
   if (in_time) {
     std::erase_if(rows, [&](std::uint32_t row) { return fold_of[row] > tested; });
   }
@@ -201,33 +228,39 @@ Split Folds::fold(int index) const {
 }
 
 Split Folds::validation(const Rows& training, int index) const {
-  const Random draws = random(index).keyed(stable_hash("validation"));
+  return split_off(training, validation_parts, validation_parts,
+                   random(index).keyed(stable_hash("validation")));
+}
+
+Split Folds::split_off(const Rows& rows, std::size_t parts, std::size_t enough_people,
+                       const Random& random) const {
   if (split_ == "participant") {
-    const Rows people = shuffled_people(observations_, training, draws);
-    if (people.size() >= rows_per_validation_row) {
+    const Rows people = shuffled_people(observations_, rows, random);
+    if (people.size() >= enough_people) {
       std::vector<bool> is_aside(observations_.participants.size());
-      for (const std::uint32_t person : std::span(people).first(tenth_of(people.size()))) {
+      for (const std::uint32_t person :
+           std::span(people).first(one_part_of(people.size(), parts))) {
         is_aside[person] = true;
       }
-      return divide(training, [&](auto row) { return is_aside[observations_.participant[row]]; });
+      return divide(rows, [&](auto row) { return is_aside[observations_.participant[row]]; });
     }
   }
   std::vector<bool> is_aside(observations_.size());
   const auto aside = [&](std::uint32_t row) -> bool { return is_aside[row]; };
   if (split_ == "shuffled") {
-    const Rows order = stratified(observations_, training, draws);
-    const std::size_t count = tenth_of(order.size());
+    const Rows order = stratified(observations_, rows, random);
+    const std::size_t count = one_part_of(order.size(), parts);
     for (std::size_t taken = 0; taken < count; ++taken) {
       is_aside[order[(2 * taken + 1) * order.size() / (2 * count)]] = true;
     }
-    return divide(training, aside);
+    return divide(rows, aside);
   }
-  for (const Rows& line : timelines(observations_, training)) {
-    for (const std::uint32_t row : std::span(line).last(tenth_of(line.size()))) {
+  for (const Rows& line : timelines(observations_, rows)) {
+    for (const std::uint32_t row : std::span(line).last(one_part_of(line.size(), parts))) {
       is_aside[row] = true;
     }
   }
-  return with_gap(observations_, divide(training, aside));
+  return with_gap(observations_, divide(rows, aside));
 }
 
 Random Folds::random(int index) const {

@@ -23,6 +23,8 @@ struct FoldRequest {
   int folds = 5;
   int repeats = 1;
   std::uint64_t seed = 0;
+  /// Keeps a fifth of the rows out of all folds, by the rule of the split, for `final_fold`.
+  bool sets_rows_aside = false;
 };
 
 /// The folds of one problem under one split. They depend on the seed and the rows, never on a
@@ -41,9 +43,10 @@ class Folds {
   /// Why there are no usable folds, or empty.
   const std::string& obstacle() const { return obstacle_; }
 
-  /// For each row, the fold of the first repeat that tests it, or -1.
+  /// For each row, the fold of the first repeat that tests it. Negative if none does.
   const std::vector<int>& fold_of_row() const { return fold_of_row_.front(); }
 
+  /// Of those counted, or `final_fold`.
   Split fold(int index) const;
 
   /// Sets a tenth of a fold's training rows aside as `test`, by the rule of the folds. Either part
@@ -54,7 +57,13 @@ class Folds {
   Random random(int index) const;
 
  private:
+  void set_rows_aside();
+  void add_note(const std::string& sentence);
   void settle(const FoldRequest& request);
+  /// One part in `parts` as `test`: whole people if there are enough, else the latest rows or,
+  /// if the split is shuffled, random ones.
+  Split split_off(const Rows& rows, std::size_t parts, std::size_t enough_people,
+                  const Random& random) const;
   std::vector<int> deal_people(Random random) const;
   std::vector<int> cut_in_time() const;
   std::vector<int> deal_rows(Random random) const;
@@ -65,6 +74,8 @@ class Folds {
   int folds_;
   std::string note_;
   std::string obstacle_;
+  /// The folds are made from its `train`.
+  Split final_;
   /// For each repeat.
   std::vector<std::vector<int>> fold_of_row_;
 };

@@ -23,6 +23,8 @@ struct Design {
   Folds folds;
   /// In the largest training part, after balancing.
   double fitted_rows = 0;
+  /// The mean over the folds of test rows for each training row.
+  double test_share = 0;
   std::string note;
 };
 
@@ -38,6 +40,7 @@ std::unique_ptr<Design> make_design(const Observations& observations, const Fold
   int test_parts = 0;
   for (int index = 0; index < folds.count() && folds.obstacle().empty(); ++index) {
     Split split = folds.fold(index);
+    design->test_share += 1.0 * split.test.size() / split.train.size() / folds.count();
     training_parts += lacks_a_class(split.train) ? 1 : 0;
     test_parts += lacks_a_class(split.test) ? 1 : 0;
     if (protocol.balance == Balance::undersample) {
@@ -89,7 +92,10 @@ class SupervisedStudy final : public Study {
       : data_(std::move(data)),
         protocol_(protocol_of(data_, spec.evaluation)),
         evaluation_(spec.evaluation),
-        seed_(spec.seed) {
+        seed_(spec.seed),
+        sets_rows_aside_(spec.is_steered && protocol_.choosing) {
+    // A steered search is scored on the rows set aside, and needs no second fits.
+    protocol_.choosing &= !spec.is_steered;
     if (evaluation_.texts("split").empty()) {
       throw InputError("evaluation.split names no split");
     }
@@ -122,7 +128,14 @@ class SupervisedStudy final : public Study {
   }
 
   Outcome run(const Task& task, const std::stop_token& stop) const override {
-    return evaluation_of(task, stop).run();
+    Outcome outcome = evaluation_of(task, stop).run();
+    const Setting& setting = task.trial.setting;
+    if (outcome.epochs > 0 && setting.has("epochs")) {
+      Trial as_run = task.trial;
+      as_run.setting.values["epochs"] = outcome.epochs;
+      outcome.cost = shape_of(as_run, design_of(as_run, as_run.shape.split)).cost;
+    }
+    return outcome;
   }
 
   std::optional<TimeEstimate> estimate(const Trial& trial) const override {
@@ -156,7 +169,8 @@ class SupervisedStudy final : public Study {
       const FoldRequest request{.split = split,
                                 .folds = static_cast<int>(evaluation_.integer("folds")),
                                 .repeats = static_cast<int>(evaluation_.integer("repeats")),
-                                .seed = seed_};
+                                .seed = seed_,
+                                .sets_rows_aside = sets_rows_aside_};
       return make_design(problem_of(trial).observations(), request, protocol_);
     });
   }
@@ -177,6 +191,8 @@ class SupervisedStudy final : public Study {
                      .rows = rows,
                      .cost = cost_of_row * rows,
                      .memory_bytes = 24.0 * rows * (2 + protocol_.classes),
+                     .test_share = design.test_share,
+                     .has_rows_aside = sets_rows_aside_,
                      .skipped = design.folds.obstacle(),
                      .note = design.note};
     if (trial.is_baseline || !shape.skipped.empty()) {
@@ -200,6 +216,7 @@ class SupervisedStudy final : public Study {
   Protocol protocol_;
   Options evaluation_;
   std::uint64_t seed_;
+  bool sets_rows_aside_;
   Memo<Problem> problems_;
   Memo<Design> designs_;
 };

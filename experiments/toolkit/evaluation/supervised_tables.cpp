@@ -164,7 +164,7 @@ Table rows_table(const Inputs& inputs, const Texts& classes, const Folds& folds)
   }
   table.columns.push_back(who_and_when.truth("target"));
   Reals tested_in(folds.fold_of_row().begin(), folds.fold_of_row().end());
-  std::ranges::replace(tested_in, -1.0, double{NAN});
+  std::ranges::replace_if(tested_in, [](double fold) { return fold < 0; }, double{NAN});
   table.columns.push_back({"fold", std::move(tested_in)});
   return table;
 }

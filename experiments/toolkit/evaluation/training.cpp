@@ -68,16 +68,23 @@ class Material {
     const Examples examples = examples_of(fitted_);
     const Examples aside = validation_.empty() ? Examples{} : examples_of(validation_);
     const Task& task = training_.task;
-    return use(FitRequest{.setting = task.trial.setting,
-                          .training = examples,
-                          .validation = validation_.empty() ? nullptr : &aside,
-                          .seed = task.seed,
-                          .threads = task.threads,
-                          .stop = training_.stop});
+    FitRequest request{.setting = task.trial.setting,
+                       .training = examples,
+                       .validation = validation_.empty() ? nullptr : &aside,
+                       .seed = task.seed,
+                       .threads = task.threads,
+                       .stop = training_.stop};
+    if (training_.may_go_on) {
+      request.may_go_on = [this](std::int64_t epoch, const Predict& predict) {
+        return training_.may_go_on(epoch,
+                                   [&](const Rows& rows) { return forecast(predict, rows); });
+      };
+    }
+    return use(request);
   }
 
-  Forecast forecast(const FittedModel& model, const Rows& rows) const {
-    Forecast result = model.predict(encoder_.encode(inputs_, rows));
+  Forecast forecast(const Predict& predict, const Rows& rows) const {
+    Forecast result = predict(encoder_.encode(inputs_, rows));
     if (!std::ranges::all_of(result.values.values(), [](double x) { return std::isfinite(x); })) {
       throw std::runtime_error("the model predicts values that are not finite");
     }
@@ -159,10 +166,11 @@ Predictor fit_model(const Training& training, const Model& model, const Rows& ro
     return fit_constant(training, rows);
   }
   const auto fitted = std::make_shared<const FittedModel>(material->give_to(model.fit));
-  return {.forecast = [=](const Rows& wanted) { return material->forecast(*fitted, wanted); },
-          .fitted_rows = material->fitted_rows(),
-          .epochs = fitted->epochs,
-          .iterations = fitted->iterations};
+  return {
+      .forecast = [=](const Rows& wanted) { return material->forecast(fitted->predict, wanted); },
+      .fitted_rows = material->fitted_rows(),
+      .epochs = fitted->epochs,
+      .iterations = fitted->iterations};
 }
 
 TimeEstimate estimate_fit(const Training& training, const Model& model, const Rows& rows,

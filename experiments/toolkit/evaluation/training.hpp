@@ -12,6 +12,8 @@ namespace gridwalk {
 
 enum class Balance { none, undersample, weights };
 
+using Forecaster = std::function<Forecast(const Rows&)>;
+
 /// What all fits of one task have in common.
 struct Training {
   const Problem& problem;
@@ -22,11 +24,13 @@ struct Training {
   Random shared_random;
   const Task& task;
   std::stop_token stop;
+  /// Optional. Told of each epoch and given the forecasts so far, it says whether to go on.
+  std::function<bool(std::int64_t epoch, const Forecaster& so_far)> may_go_on;
 };
 
 /// A trial, fitted. Its forecasts have all the problem's classes, at their true rates, and labels.
 struct Predictor {
-  std::function<Forecast(const Rows&)> forecast;
+  Forecaster forecast;
   std::int64_t fitted_rows = 0;
   std::int64_t epochs = 0;
   std::int64_t iterations = 0;

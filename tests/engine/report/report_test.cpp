@@ -13,14 +13,6 @@ namespace {
 
 using ::testing::HasSubstr;
 
-TEST(Ranking, SpreadLeavesOutUndefinedScores) {
-  const Spread spread = spread_of(Reals{1, NAN, 2, 6});
-  EXPECT_DOUBLE_EQ(spread.mean, 3);
-  EXPECT_DOUBLE_EQ(spread.sd, std::sqrt(7));
-  EXPECT_TRUE(std::isnan(spread_of(Reals{1}).sd));
-  EXPECT_TRUE(std::isnan(spread_of(Reals{NAN}).mean));
-}
-
 TEST(Ranking, TheFrontIsWhatNothingDominates) {
   Random random(1);
   std::vector<Standing> all(200);
