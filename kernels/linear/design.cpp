@@ -123,12 +123,12 @@ Design::Design(const Features& features, std::size_t outputs)
   parts_.push_back({make_table(features, columns_, joined, patterns(), of_pattern)});
 }
 
-Matrix<double> Design::zero_weights() const {
-  return {columns_.count, padded_outputs(outputs_)};
+Matrix<double> Design::zero_weights(std::size_t outputs) const {
+  return {columns_.count, padded_outputs(outputs)};
 }
 
-Matrix<double> Design::zero_scores() const {
-  return {padded_outputs(outputs_), Table::padded(patterns())};
+Matrix<double> Design::zero_scores(std::size_t outputs) const {
+  return {padded_outputs(outputs), Table::padded(patterns())};
 }
 
 void Design::multiply(const Matrix<double>& weights, Matrix<double>& scores) const {
@@ -159,14 +159,14 @@ void Design::multiply_transposed(const Matrix<double>& slopes, Matrix<double>& s
     }
     Matrix<double> of_entry(slopes.rows(), Table::padded(part.table.entries()));
     for (std::size_t pattern = 0; pattern < patterns(); ++pattern) {
-      for (std::size_t output = 0; output < outputs_; ++output) {
+      for (std::size_t output = 0; output < slopes.rows(); ++output) {
         of_entry(output, part.entry_of_pattern[pattern]) += slopes(output, pattern);
       }
     }
     add_transposed_product(part.table, of_entry, sums);
   }
   std::ranges::fill(sums.values().first(Table::filler_columns * sums.columns()), 0.0);
-  for (std::size_t output = 0; output < outputs_; ++output) {
+  for (std::size_t output = 0; output < slopes.rows(); ++output) {
     sums(Columns::intercept, output) =
         std::reduce(slopes.row(output).begin(), slopes.row(output).end());
   }

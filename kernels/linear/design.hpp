@@ -36,8 +36,8 @@ class Design {
   std::span<const Part> parts() const { return parts_; }
 
   /// Zeros in the padded shapes that the products take: columns × outputs, outputs × patterns.
-  Matrix<double> zero_weights() const;
-  Matrix<double> zero_scores() const;
+  Matrix<double> zero_weights(std::size_t outputs) const;
+  Matrix<double> zero_scores(std::size_t outputs) const;
 
   /// scores = (design × weights)ᵀ
   void multiply(const Matrix<double>& weights, Matrix<double>& scores) const;

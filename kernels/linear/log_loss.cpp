@@ -72,21 +72,17 @@ class Softmax {
     }
   }
 
-  /// The weight times each contrast's variance under the probabilities.
+  /// Weight × p(1 − p) for each class, or twice that for the one contrast of two.
   void write_curvatures(std::size_t start, Matrix<double>& curvatures) const {
     const Wide d;
+    const bool is_binary = classes_ == 2;
     for (std::size_t index = 0; index < tile; index += hn::Lanes(d)) {
-      const auto total = weight(start + index);
-      auto earlier = cell(0, index);
-      for (std::size_t label = 1; label < classes_; ++label) {
-        const auto own = cell(label, index);
-        const auto mean = hn::NegMulAdd(hn::Set(d, label), own, earlier);
-        const auto square = hn::MulAdd(hn::Set(d, label * label), own, earlier);
+      const auto total = hn::Mul(weight(start + index), hn::Set(d, is_binary ? 2 : 1));
+      for (std::size_t label = 0; label < (is_binary ? 1 : classes_); ++label) {
+        const auto chance = cell(label, index);
         // Below the bound the difference is only rounding.
-        const auto variance = hn::Max(hn::NegMulAdd(mean, mean, square), hn::Set(d, 1e-15));
-        const auto scale = hn::Mul(total, hn::Set(d, norms_[label - 1] * norms_[label - 1]));
-        hn::StoreU(hn::Mul(variance, scale), d, &curvatures(label - 1, start + index));
-        earlier = hn::Add(earlier, own);
+        const auto variance = hn::Max(hn::NegMulAdd(chance, chance, chance), hn::Set(d, 1e-15));
+        hn::StoreU(hn::Mul(variance, total), d, &curvatures(label, start + index));
       }
     }
   }
@@ -169,6 +165,19 @@ double LogLoss::contrast(std::size_t output, std::size_t label) {
     return norm;
   }
   return label == output + 1 ? -earlier * norm : 0;
+}
+
+Matrix<double> LogLoss::axes() const {
+  if (counts_.rows() == 2) {
+    return Loss::axes();
+  }
+  Matrix<double> result(counts_.rows(), counts_.rows() - 1);
+  for (std::size_t label = 0; label < result.rows(); ++label) {
+    for (std::size_t output = 0; output < result.columns(); ++output) {
+      result(label, output) = contrast(output, label);
+    }
+  }
+  return result;
 }
 
 double LogLoss::evaluate(const Matrix<double>& scores, Matrix<double>& slopes,

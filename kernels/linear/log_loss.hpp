@@ -19,6 +19,10 @@ class LogLoss final : public Loss {
   /// What a score of 1 in an output adds to the log odds of a class.
   static double contrast(std::size_t output, std::size_t label);
 
+  /// With three classes or more, each one's own log odds: where a class is unlikely, they matter
+  /// little.
+  Matrix<double> axes() const override;
+
   double evaluate(const Matrix<double>& scores, Matrix<double>& slopes,
                   Matrix<double>* curvatures) const override;
 

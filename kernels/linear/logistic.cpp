@@ -1,8 +1,7 @@
 #include "kernels/linear/logistic.hpp"
 
-#include <algorithm>
 #include <cmath>
-#include <numeric>
+#include <utility>
 #include <vector>
 
 #include "kernels/core/probabilities.hpp"
@@ -12,38 +11,21 @@
 #include "kernels/linear/solver.hpp"
 
 namespace gridwalk {
-namespace {
-
-/// The place of each class by falling weight. In that order the contrasts of the loss are nearly
-/// uncorrelated, as the preconditioner assumes.
-std::vector<std::size_t> ranks_of(std::span<const double> totals) {
-  std::vector<std::size_t> order(totals.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, {}, [&](std::size_t label) { return -totals[label]; });
-  std::vector<std::size_t> ranks(totals.size());
-  for (std::size_t rank = 0; rank < order.size(); ++rank) {
-    ranks[order[rank]] = rank;
-  }
-  return ranks;
-}
-
-}  // namespace
 
 LogisticModel fit_logistic(const Features& features, const Targets& targets,
                            const LogisticOptions& options, const std::stop_token& stop) {
   const std::vector<double> totals = class_weights(targets, features.rows);
-  const std::vector<std::size_t> ranks = ranks_of(totals);
   const linear::Design design(features, targets.classes - 1);
 
   Matrix<double> counts(targets.classes, linear::Table::padded(design.patterns()));
   for (std::size_t row = 0; row < features.rows; ++row) {
-    counts(ranks[targets.labels[row]], design.pattern_of(row)) += targets.weight(row);
+    counts(targets.labels[row], design.pattern_of(row)) += targets.weight(row);
   }
   Matrix<double> basis(design.outputs(), targets.classes);
   std::vector<double> intercepts(design.outputs());
   for (std::size_t output = 0; output < design.outputs(); ++output) {
     for (std::size_t label = 0; label < targets.classes; ++label) {
-      basis(output, label) = linear::LogLoss::contrast(output, ranks[label]);
+      basis(output, label) = linear::LogLoss::contrast(output, label);
       intercepts[output] += basis(output, label) * std::log(totals[label]);
     }
   }

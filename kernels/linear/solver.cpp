@@ -5,6 +5,7 @@
 #include <limits>
 #include <optional>
 #include <stdexcept>
+#include <utility>
 #include <vector>
 
 #include "kernels/core/stop.hpp"
@@ -42,7 +43,7 @@ class History {
   }
 
   /// Multiplies by the estimate of the inverse Hessian that starts from scale × preconditioner.
-  void apply(const Preconditioner& preconditioner, double scale, Matrix<double>& vector) {
+  void apply(Preconditioner& preconditioner, double scale, Matrix<double>& vector) {
     for (auto pair = pairs_.rbegin(); pair != pairs_.rend(); ++pair) {
       pair->share = inner(pair->step, vector) / pair->curvature;
       add(vector, -pair->share, pair->change);
@@ -57,7 +58,7 @@ class History {
   }
 
  private:
-  static constexpr std::size_t length = 8;
+  static constexpr std::size_t length = 16;
 
   struct Pair {
     Matrix<double> step;
@@ -88,12 +89,14 @@ class Descent {
 
   /// Fits the preconditioner to the present point.
   void precondition(double budget, const std::stop_token& stop) {
-    Matrix<double> curvatures = design_.zero_scores();
+    const Matrix<double> axes = loss_.axes();
+    Matrix<double> curvatures = design_.zero_scores(axes.rows());
     loss_.evaluate(scores_, slopes_, &curvatures);
-    preconditioner_.emplace(design_, curvatures, l2_, budget, stop);
-    history_ = {};
+    preconditioner_.emplace(design_, axes, curvatures, l2_, budget, stop);
     scale_ = 1;
   }
+
+  void forget() { history_ = {}; }
 
   /// Stays and gives false if no step can be expected to gain more than `negligible`.
   bool advance(double negligible) {
@@ -174,14 +177,14 @@ class Descent {
   double scale_ = 1;
   std::optional<Preconditioner> preconditioner_;
   History history_;
-  Matrix<double> weights_ = design_.zero_weights();
+  Matrix<double> weights_ = design_.zero_weights(design_.outputs());
   Matrix<double> gradient_ = weights_;
   Matrix<double> old_gradient_ = weights_;
   Matrix<double> direction_ = weights_;
   /// The penalty's matrix times the weights, and times the direction.
   Matrix<double> penalty_ = weights_;
   Matrix<double> penalty_change_ = weights_;
-  Matrix<double> scores_ = design_.zero_scores();
+  Matrix<double> scores_ = design_.zero_scores(design_.outputs());
   Matrix<double> score_change_ = scores_;
   Matrix<double> tried_scores_ = scores_;
   Matrix<double> slopes_ = scores_;
@@ -200,22 +203,25 @@ Solution minimise(const Design& design, const Loss& loss, std::span<const double
   const double least_objective = 1e-8 * descent.objective();
   Solution solution;
   int next_refit = 0;
+  bool stalled = false;
   while (!solution.converged && solution.iterations < options.most_iterations) {
     throw_if_stopped(stop);
     // The curvature settles in the first few steps. From then on, the longer a fit has run, the
     // more is spent on its preconditioner.
-    const bool refit = solution.iterations == next_refit;
-    if (refit) {
-      const double steps = solution.iterations == 0 ? 0 : 8 + solution.iterations;
+    if (solution.iterations == next_refit) {
+      const double steps = solution.iterations == 0 ? 0 : 4 + 0.75 * solution.iterations;
       descent.precondition(steps * design.step_cost(), stop);
-      next_refit = solution.iterations == 0 ? 3 : 2 * solution.iterations + 20;
+      next_refit = 3 * solution.iterations + 4;
     }
     const double enough = options.tolerance * std::max(descent.objective(), least_objective);
     if (!descent.advance(1e-5 * enough)) {
-      solution.converged = refit;
+      // Only a fresh start may declare that nothing is left to gain.
+      descent.forget();
+      solution.converged = std::exchange(stalled, true);
       next_refit = solution.iterations;
       continue;
     }
+    stalled = false;
     objectives.push_back(descent.objective());
     const int window = std::max(3, ++solution.iterations / 5);
     solution.converged = solution.iterations >= 2 * window &&

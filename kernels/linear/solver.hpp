@@ -13,9 +13,12 @@ class Loss {
  public:
   virtual ~Loss() = default;
 
-  /// Gives the loss and writes its first derivatives, and if asked its second, by each score.
-  /// All three matrices are shaped as Design::zero_scores(); the derivatives of padding are 0, and
-  /// each output has some curvature.
+  /// Axes × outputs: steps of the scores, along each of which curvature may be slight while
+  /// it is large along the others. Their outer products add up to the identity.
+  virtual Matrix<double> axes() const { return {1, 1, 1}; }
+
+  /// Gives the loss, and writes its derivatives by each score and, if asked, its second derivatives
+  /// along each axis. Those of padding are 0, and each axis has some curvature.
   virtual double evaluate(const Matrix<double>& scores, Matrix<double>& slopes,
                           Matrix<double>* curvatures) const = 0;
 };
