@@ -6,6 +6,7 @@ find_package(HDF5 REQUIRED COMPONENTS C)
 find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(Boost REQUIRED CONFIG COMPONENTS iostreams)
 find_package(absl REQUIRED)
+find_package(cereal REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
@@ -14,3 +15,7 @@ find_package(tomlplusplus REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(hwy REQUIRED IMPORTED_TARGET libhwy)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
+
+# The versions that can change a score or a timing. MPI and HDF5 report their own.
+list(APPEND gridwalk_libraries "${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}"
+     "Highway ${hwy_VERSION}" "Eigen ${Eigen3_VERSION}" "Abseil ${absl_VERSION}")
