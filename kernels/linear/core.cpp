@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <functional>
 #include <numeric>
+#include <ranges>
 #include <utility>
 
 #include "kernels/core/random.hpp"
@@ -145,15 +146,14 @@ void add_penalty(const Columns& columns, const Core& core, double l2, Symmetric&
     }
   }
   std::size_t first = 0;
-  for (auto variable = columns.variables.rbegin(); variable != columns.variables.rend();
-       ++variable) {
+  for (const Columns::Variable& variable : std::views::reverse(columns.variables)) {
     std::size_t end = first;
-    for (std::uint32_t column = variable->first; column < variable->end; ++column) {
+    for (std::uint32_t column = variable.first; column < variable.end; ++column) {
       if (const std::size_t place = core.place_of_column[column]; place != Core::absent) {
         end = std::max(end, place + 1);
       }
     }
-    const double mean_share = l2 / (variable->end - variable->first + 1);
+    const double mean_share = l2 / (variable.end - variable.first + 1);
     for (; first < end; ++first) {
       for (std::size_t other = first; other < end; ++other) {
         hessian.cells(first, other) -= mean_share * members[first] * members[other];
@@ -177,12 +177,11 @@ Core::Core(const Design& design, const Matrix<double>& curvatures, std::size_t a
   for (const std::uint32_t column : chosen) {
     place_of_column[column] = 0;
   }
-  for (auto variable = columns.variables.rbegin(); variable != columns.variables.rend();
-       ++variable) {
+  for (const Columns::Variable& variable : std::views::reverse(columns.variables)) {
     std::uint32_t rest = absent;
-    for (std::uint32_t column = variable->first; column < variable->end; ++column) {
+    for (std::uint32_t column = variable.first; column < variable.end; ++column) {
       std::uint32_t& place = place_of_column[column];
-      if (place == absent && rest == absent && is_large(*variable)) {
+      if (place == absent && rest == absent && is_large(variable)) {
         rest = size++;
       }
       place = place == absent ? rest : size++;

@@ -20,10 +20,14 @@ bool is_shared(const FeatureBlock& block, std::size_t patterns) {
 }
 
 std::vector<std::size_t> joined_then_shared(const Features& features, std::size_t patterns) {
-  std::vector<std::size_t> order(features.blocks.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_partition(
-      order, [&](std::size_t block) { return !is_shared(features.blocks[block], patterns); });
+  std::vector<std::size_t> order;
+  for (const bool shared : {false, true}) {
+    for (std::size_t block = 0; block < features.blocks.size(); ++block) {
+      if (is_shared(features.blocks[block], patterns) == shared) {
+        order.push_back(block);
+      }
+    }
+  }
   return order;
 }
 

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 #include <optional>
+#include <ranges>
 #include <stdexcept>
 #include <utility>
 #include <vector>
@@ -44,9 +45,9 @@ class History {
 
   /// Multiplies by the estimate of the inverse Hessian that starts from scale × preconditioner.
   void apply(Preconditioner& preconditioner, double scale, Matrix<double>& vector) {
-    for (auto pair = pairs_.rbegin(); pair != pairs_.rend(); ++pair) {
-      pair->share = inner(pair->step, vector) / pair->curvature;
-      add(vector, -pair->share, pair->change);
+    for (Pair& pair : std::views::reverse(pairs_)) {
+      pair.share = inner(pair.step, vector) / pair.curvature;
+      add(vector, -pair.share, pair.change);
     }
     preconditioner.apply(vector);
     for (double& value : vector.values()) {

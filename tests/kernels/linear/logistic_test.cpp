@@ -194,6 +194,19 @@ TEST(Logistic, CopesWithRepeatedBlocksAndNearlyEqualNumbers) {
   }
 }
 
+TEST(Logistic, NeedsFewStepsOnRepeatedVariablesOfManyLevels) {
+  Random random(6);
+  Features once = random_features(20'000, {{.levels = {300, 6, 3}, .numbers = 2}}, random);
+  const Targets targets = random_targets(once, {.classes = 3, .noise = 2}, random);
+  Features thrice = once;
+  thrice.blocks.resize(3, once.blocks.front());
+  // Three copies share each weight, which divides its penalty by three.
+  const double least = fit_logistic(once, targets, {.l2 = 1, .tolerance = 1e-10}).objective;
+  const LogisticModel model = fit_logistic(thrice, targets, {.l2 = 3});
+  EXPECT_NEAR(model.objective / least, 1, 1e-5);
+  EXPECT_LE(model.iterations, 20);
+}
+
 TEST(Logistic, SeparatesWithFiniteWeightsAndNoPenalty) {
   Random random(4);
   const Features features = random_features(150, {{.levels = {4}, .numbers = 5}}, random);
