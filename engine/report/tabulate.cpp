@@ -89,27 +89,38 @@ void add_task(TableBuilder& table, const Trial& trial, const TaskRecord& task,
   table.set("beside", std::int64_t{place.beside}).set("error", task.error);
 }
 
+/// Higher is better. Where the first metric is undefined, as AUC is on rows of one class, the
+/// others decide in turn.
+std::vector<double> merits_of(const Scores& validation, const Metrics& metrics) {
+  const bool is_defined = !std::isnan(score_in(validation, metrics.front().name));
+  std::vector<double> merits;
+  for (const Metric& metric : std::span(metrics).first(is_defined ? 1 : metrics.size())) {
+    merits.push_back(merit_of(score_in(validation, metric.name), metric));
+  }
+  return merits;
+}
+
 /// For each fold, the trial that did best on its validation rows. Empty if a fold has none.
-Entries choose_by_validation(const Entries& contest, const Metric& metric) {
+Entries choose_by_validation(const Entries& contest, const Metrics& metrics) {
   Entries chosen;
   for (int fold = 0; fold < contest.front()->trial.shape.folds; ++fold) {
-    std::vector<Standing> standings;
+    std::map<std::vector<double>, std::vector<Standing>> by_merits;
     for (const TrialEntry* entry : contest) {
       const Scores& validation = entry->tasks.at(fold).outcome.validation;
       if (!validation.empty()) {
-        standings.push_back({entry, merit_of(score_in(validation, metric.name), metric)});
+        by_merits[merits_of(validation, metrics)].push_back({.entry = entry, .merit = 0});
       }
     }
-    if (standings.empty()) {
+    if (by_merits.empty()) {
       return {};
     }
-    chosen.push_back(std::ranges::min(standings, ranks_before).entry);
+    chosen.push_back(std::ranges::min(by_merits.rbegin()->second, ranks_before).entry);
   }
   return chosen;
 }
 
 void add_choosing(TableBuilder& table, const Entries& contest, const Metrics& metrics) {
-  const Entries chosen = choose_by_validation(contest, metrics.front());
+  const Entries chosen = choose_by_validation(contest, metrics);
   if (chosen.empty()) {
     return;
   }

@@ -149,3 +149,21 @@ def test_a_class_that_one_person_has_is_handled_and_counted(tmp_path):
     assert "1 lack a class in their training rows" in " ".join(table(out, "notes").note)
     assert np.isfinite(table(out, "trials")[["accuracy", "auc", "log_loss"]]).all(axis=None)
     assert (table(out, "predictions").query("truth == 'rare'").p_rare == 0).all()
+
+
+@pytest.mark.parametrize("objective", ["balanced_accuracy", "mcc", "auc"])
+def test_folds_of_one_class_neither_flatter_a_guess_nor_hide_a_good_model(tmp_path, objective):
+    # A diagnosis is one label for each person, so every set of validation rows has one class.
+    participant = np.repeat(np.arange(15), 20)
+    ill = (participant < 4).astype(int)
+    sign = np.where(ill, "present", "absent")
+    frame = pd.DataFrame({"participant": participant, "sign": sign, "target": ill})
+    frame.to_csv(tmp_path / "in.csv", index=False)
+    # The cheapest model, which would win a tie, is smoothed until it guesses.
+    out = run_table(tmp_path, f"search.objectives={objective}", "space.naive_bayes.smoothing=1e9")
+    assert table(out, "tasks").validation_score.isna().all()
+    assert table(out, "tasks")[objective].isna().any()
+    trials = table(out, "trials")
+    assert trials[objective].max() == 1
+    assert trials.query("model == 'majority'")[objective].item() == 0.5 * (objective != "mcc")
+    assert table(out, "choosing")[objective].item() == 1

@@ -24,6 +24,9 @@ struct Comparison {
   double value(std::size_t place) const { return observations.values[rows[place]]; }
   double error(std::size_t place) const { return forecast.values(place, 0) - value(place); }
 
+  /// Such rows cannot show whether a model tells classes apart.
+  bool has_one_class() const { return std::ranges::max(actual) == rows.size(); }
+
   double mean(const auto& term) const {
     double sum = 0;
     for (std::size_t place = 0; place < rows.size(); ++place) {
@@ -59,6 +62,9 @@ double accuracy(const Comparison& all) {
 }
 
 double balanced_accuracy(const Comparison& all) {
+  if (all.has_one_class()) {
+    return NAN;
+  }
   return all.mean_over_classes([&](auto label) { return all.hits[label] / all.actual[label]; });
 }
 
@@ -70,8 +76,11 @@ double specificity(const Comparison& all) {
   return all.hits[0] / all.actual[0];
 }
 
-/// Matthews' correlation in Gorodkin's form for any number of classes; 0 where it is undefined.
+/// Matthews' correlation in Gorodkin's form for any number of classes; 0 for a constant forecast.
 double mcc(const Comparison& all) {
+  if (all.has_one_class()) {
+    return NAN;
+  }
   const double rows = all.rows.size();
   const double covariance =
       std::reduce(all.hits.begin(), all.hits.end()) * rows - dot(all.actual, all.predicted);
