@@ -4,6 +4,7 @@
 #include <sstream>
 
 #include <absl/strings/ascii.h>
+#include <absl/strings/str_replace.h>
 #include <absl/strings/str_split.h>
 #include <fmt/ranges.h>
 
@@ -22,17 +23,29 @@ std::string toml_string(const std::string& text) {
   return out.str();
 }
 
+bool is_toml(const std::string& value) {
+  try {
+    // A # outside quotes would start a comment, and cut the value short.
+    return toml::parse("value = [" + value + "]").size() == 1 &&
+           toml::parse("value = " + value).size() == 1;
+  } catch (const toml::parse_error&) {
+    return false;
+  }
+}
+
 /// The shell eats quotes, so what is not TOML is taken as text, or as a list of texts.
 std::string as_toml(const std::string& value) {
-  try {
-    if (toml::parse("value = " + value).size() == 1 && value.find('#') == std::string::npos) {
-      return value;
-    }
+  if (is_toml(value)) {
+    return value;
+  }
+  // People write .5, where TOML wants 0.5.
+  std::string with_zeros = absl::StrReplaceAll(
+      ' ' + value, {{" .", " 0."}, {"[.", "[0."}, {",.", ",0."}, {"=.", "=0."}});
+  if (is_toml(with_zeros)) {
+    return with_zeros;
+  }
+  if (!value.starts_with('[') || !value.ends_with(']')) {
     return toml_string(value);
-  } catch (const toml::parse_error&) {
-    if (!value.starts_with('[') || !value.ends_with(']')) {
-      return toml_string(value);
-    }
   }
   Texts items = absl::StrSplit(value.substr(1, value.size() - 2), ',');
   for (std::string& item : items) {

@@ -114,6 +114,16 @@ TEST_F(SpecTest, ChangesTakeListsWithOrWithoutQuotes) {
   EXPECT_EQ(settings(head, {"space.*.ending=[well, throw]"}).size(), 6U);
 }
 
+TEST_F(SpecTest, ChangesTakeFractionsWithNoLeadingZero) {
+  const auto spec_with = [&](const std::string& value) {
+    return read(head, {"space.plain.x=" + value}).text;
+  };
+  EXPECT_EQ(spec_with(".5"), spec_with("0.5"));
+  EXPECT_EQ(spec_with("[.1,.2, .3,1]"), spec_with("[0.1,0.2,0.3,1]"));
+  EXPECT_EQ(spec_with("{min=.1,max=1}"), spec_with("{min=0.1,max=1}"));
+  EXPECT_EQ(read(head, {"space.plain.name=.5#a"}).space[0].name, ".5#a");
+}
+
 TEST_F(SpecTest, AListOfListsIsAChoiceAndAPlainListIsOneValue) {
   EXPECT_THAT(settings(layered + "widths = [4, 2]").at(0).integers("widths"), ElementsAre(4, 2));
   const std::vector<Setting> all = settings(layered + "widths = [[4], [4, 2]]");
