@@ -82,16 +82,29 @@ std::map<std::string, std::vector<Lesson>> read_lessons(const std::filesystem::p
                                                         const std::filesystem::path& timetable,
                                                         const DataOptions& options,
                                                         Sources& sources) {
-  auto lessons_of_course = read_timetable(timetable, sources);
+  const auto lessons_of_course = read_timetable(timetable, sources);
   const TextTable table = read_table(enrolment, options, sources,
                                      {.header = TableLayout::Header::absent, .ragged = true});
   std::map<std::string, std::vector<Lesson>> lessons_of_person;
   for (RowCursor row = table.rows(); row.next();) {
-    std::vector<Lesson>& lessons = lessons_of_person[plain_name(row.label(0))];
-    for (std::size_t column = 1; column < row.size(); ++column) {
-      const std::vector<Lesson>& more = lessons_of_course[plain_name(row.label(column))];
-      lessons.insert(lessons.end(), more.begin(), more.end());
+    // The file has no header, so the person is whichever cell is no course. A course with no
+    // timetable gets an entry too, which nobody asks for.
+    Texts people;
+    std::vector<Lesson> attended;
+    for (std::size_t column = 0; column < row.size(); ++column) {
+      const std::string name = plain_name(row.label(column));
+      if (const auto course = lessons_of_course.find(name); course != lessons_of_course.end()) {
+        attended.insert(attended.end(), course->second.begin(), course->second.end());
+      } else {
+        people.push_back(name);
+      }
     }
+    for (const std::string& person : people) {
+      std::vector<Lesson>& lessons = lessons_of_person[person];
+      lessons.insert(lessons.end(), attended.begin(), attended.end());
+    }
+  }
+  for (auto& [person, lessons] : lessons_of_person) {
     std::ranges::sort(lessons);
     lessons.erase(std::ranges::unique(lessons).begin(), lessons.end());
   }

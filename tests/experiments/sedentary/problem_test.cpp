@@ -135,6 +135,20 @@ TEST(NextLevel, KnowsOnlyWhatWasKnownAtTheEndOfTheBucket) {
   EXPECT_EQ(columns["before_next_deadline"][0], "42000");
 }
 
+TEST(NextLevel, FindsThePersonInAnyColumnOfTheEnrolment) {
+  const InputFolder folder;
+  write_activity(folder, 3);
+  folder.write("education/class_info.json",
+               R"({"A": {"periods": [{"day": 3, "start": "12:00", "end": "12:20"}]},
+                   "B": {"periods": [{"day": 3, "start": "12:20", "end": "12:40"}]}})");
+  for (const char* text : {"u01,A,B\n", "A,u01,B\n", "B,C,A,u01\n", "course,uid\nA,u01\nB,u01\n"}) {
+    folder.write("education/class.csv", text);
+    const NextLevelProblem problem(read(folder.path()).people, 20);
+    EXPECT_THAT(columns_of(problem, variant("current", 1))["course_name"], ElementsAre("A", "B"))
+        << text;
+  }
+}
+
 TEST(NextLevel, SpendsNothingOnTheYearsUpToAStrayDate) {
   const InputFolder folder;
   folder.write(
