@@ -5,6 +5,7 @@
 #include <map>
 #include <mutex>
 
+#include <absl/strings/ascii.h>
 #include <fmt/ranges.h>
 
 #include "experiments/table/roles.hpp"
@@ -32,7 +33,39 @@ bool is_missing_at(const FrameColumn& column, std::size_t row) {
   return column.is_blank() || std::isnan(column.numbers[row]);
 }
 
-/// Drops the rows that lack a target, or a time that the spec asks for.
+/// A column that was only found by its name, and differs in every row, names no people.
+bool only_numbers_rows(std::size_t names, const Frame& frame, const Roles& roles,
+                       const Options& data) {
+  return !data.has("participant") && !roles.participant.empty() && names == frame.rows;
+}
+
+/// With no people to keep apart, folds follow time; a few gaps in it must not get rows shuffled.
+bool is_one_series(const Frame& frame, const Roles& roles, const Options& data) {
+  const std::size_t names = frame.participant.levels.size();
+  const std::size_t untimed = std::ranges::count(frame.utc_milliseconds, Frame::no_time);
+  return 2 * untimed < frame.utc_milliseconds.size() &&
+         (names == 1 || only_numbers_rows(names, frame, roles, data));
+}
+
+/// "p1" and "P1" as two people would put one on both sides of a fold.
+void require_one_spelling(const Texts& names, const std::string& column, const Options& data) {
+  const Texts as_written = data.has("categorical") ? data.texts("categorical") : Texts();
+  if (std::ranges::count(as_written, plain_name(column), plain_name) > 0) {
+    return;
+  }
+  std::map<std::string, std::string_view> first_spelling;
+  for (const std::string& name : names) {
+    const auto [first, is_new] = first_spelling.emplace(absl::AsciiStrToLower(name), name);
+    if (!is_new) {
+      throw InputError(fmt::format(
+          "{}: column {} holds both {} and {}; spell them alike or, if they do "
+          "differ, list the column in data.categorical",
+          fmt::join(data.texts("path"), ", "), quote(column), quote(first->second), quote(name)));
+    }
+  }
+}
+
+/// Drops the rows that lack a target, or a time that is needed.
 void drop_unusable_rows(Frame& frame, const Roles& roles, bool needs_time) {
   Rows rows;
   for (std::uint32_t row = 0; row < frame.rows; ++row) {
@@ -130,6 +163,7 @@ void take_target(FrameColumn& target, const Options& data, const std::string& pl
     return;
   }
   dataset.classes = classes_of(target, data, place);
+  require_one_spelling(dataset.classes, target.name, data);
   dataset.observations.labels = recoded<std::int32_t>(target, dataset.classes);
   std::vector<std::size_t> counts(dataset.classes.size());
   for (const std::int32_t label : dataset.observations.labels) {
@@ -150,10 +184,13 @@ void take_participants(const Frame& frame, const Roles& roles, const Options& da
   if (roles.participant.empty() && names.size() == 1) {
     return;
   }
-  if (!data.has("participant") && !roles.participant.empty() && names.size() == frame.rows) {
+  if (only_numbers_rows(names.size(), frame, roles, data)) {
     dataset.notes.push_back(
         fmt::format("Column {} names each row once, so it is left out.", quote(roles.participant)));
     return;
+  }
+  if (!roles.participant.empty()) {
+    require_one_spelling(names, roles.participant, data);
   }
   dataset.notes.push_back(
       fmt::format("There are {} participants, by {}.", names.size(),
@@ -271,7 +308,7 @@ Dataset read_dataset(const Options& data, Sources& sources, int threads) {
                                    other_path.string(), path.string()));
     }
   }
-  drop_unusable_rows(frame, roles, data.has("time"));
+  drop_unusable_rows(frame, roles, data.has("time") || is_one_series(frame, roles, data));
   const std::string target_place = fmt::format("{}: column {}", path.string(), quote(roles.target));
   if (frame.rows == 0) {
     throw InputError(target_place + " has no value in any usable row");

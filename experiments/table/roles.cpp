@@ -1,5 +1,9 @@
 #include "experiments/table/roles.hpp"
 
+#include <cmath>
+
+#include <fmt/format.h>
+
 namespace gridwalk::table {
 namespace {
 
@@ -13,6 +17,16 @@ std::size_t target_column(const TextTable& table, const Options& data) {
     return *found;
   }
   table.lack("set data.target to the column to predict");
+}
+
+std::size_t named_column(const TextTable& table, const Options& data, const std::string& key,
+                         std::size_t target) {
+  const std::size_t column = table.column(data.text(key), "data." + key);
+  if (column == target) {
+    throw InputError(fmt::format("{}: column {} is the target, so it cannot be data.{} too",
+                                 table.path().string(), quote(table.names()[column]), key));
+  }
+  return column;
 }
 
 std::string first_filled_cell(const TextTable& table, std::size_t column) {
@@ -45,8 +59,9 @@ std::optional<std::size_t> usual_time_column(const TextTable& table, std::size_t
 }
 
 void plan_time(const TextTable& table, const Options& data, PlannedTable& planned) {
-  const auto time = data.has("time") ? table.column(data.text("time"), "data.time")
-                                     : usual_time_column(table, planned.plan.columns[0].column);
+  const std::size_t target = planned.plan.columns[0].column;
+  const auto time = data.has("time") ? named_column(table, data, "time", target)
+                                     : usual_time_column(table, target);
   if (!time) {
     return;
   }
@@ -62,6 +77,33 @@ void plan_time(const TextTable& table, const Options& data, PlannedTable& planne
   }
 }
 
+/// Whether all its numbers count the days from 1900 to some day from 1970 to 2099.
+bool holds_serial_dates(const TextTable& table, std::size_t column) {
+  bool any = false;
+  for (RowCursor row = table.rows(); row.next();) {
+    const double days = row.try_number(column).value_or(0);
+    if (days < 25'569 || days > 73'050) {
+      return false;
+    }
+    any = any || !std::isnan(days);
+  }
+  return any;
+}
+
+/// As an input they would tell a model when a row was, and the rows would be shuffled.
+void refuse_serial_dates(const TextTable& table, const FramePlan& plan) {
+  for (const ColumnPlan& input : plan.columns) {
+    if (input.as == ColumnPlan::As::content &&
+        (input.column == table.find(date_role) || input.column == table.find(time_role)) &&
+        holds_serial_dates(table, input.column)) {
+      throw InputError(
+          fmt::format("{}: column {} seems to hold a spreadsheet's serial dates; format it as "
+                      "dates and save it again, or list it in data.ignore or data.inputs",
+                      table.path().string(), quote(input.name)));
+    }
+  }
+}
+
 }  // namespace
 
 PlannedTable plan_table(const TextTable& table, const Options& data) {
@@ -71,9 +113,8 @@ PlannedTable plan_table(const TextTable& table, const Options& data) {
   planned.plan.columns.push_back({planned.roles.target, target,
                                   regression ? ColumnPlan::As::numbers : ColumnPlan::As::classes});
 
-  auto participant = data.has("participant")
-                         ? table.column(data.text("participant"), "data.participant")
-                         : table.find(participant_role);
+  auto participant = data.has("participant") ? named_column(table, data, "participant", target)
+                                             : table.find(participant_role);
   if (participant == target) {
     participant.reset();
   }
@@ -82,6 +123,9 @@ PlannedTable plan_table(const TextTable& table, const Options& data) {
 
   plan_time(table, data, planned);
   add_input_columns(planned.plan, table, data);
+  if (!data.has("inputs")) {
+    refuse_serial_dates(table, planned.plan);
+  }
   return planned;
 }
 

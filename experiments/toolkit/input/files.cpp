@@ -76,7 +76,6 @@ std::vector<fs::path> files_in(const fs::path& folder, const std::vector<std::st
   if (files.empty()) {
     refuse(folder, fmt::format("the folder holds no {} file", fmt::join(extensions, " or ")));
   }
-  std::ranges::sort(files);
   return files;
 }
 
@@ -147,7 +146,10 @@ std::vector<InputFile> find_files(std::span<const fs::path> paths,
   for (const auto& [real_path, file] : by_real_path) {
     files.push_back(file);
   }
-  std::ranges::sort(files, {}, &InputFile::path);
+  // A resume knows files by name, so their order must not depend on where they lie.
+  std::ranges::sort(files, {}, [](const InputFile& file) {
+    return std::pair(file.path.filename(), fs::absolute(file.path).lexically_normal());
+  });
   return files;
 } catch (const fs::filesystem_error& error) {
   refuse(error.path1().empty() ? paths.front() : error.path1(), error.code().message());

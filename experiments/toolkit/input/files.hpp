@@ -28,7 +28,7 @@ struct InputFile {
 };
 
 /// The files among `paths`, and those at any depth in its folders that are not hidden and end in
-/// one of `extensions`, in any letter case and with or without ".gz". Sorted, and each once.
+/// one of `extensions`, in any letter case and with or without ".gz". By name, and each once.
 /// Throws InputError for a path that does not exist or has no such file.
 std::vector<InputFile> find_files(std::span<const std::filesystem::path> paths,
                                   const std::vector<std::string>& extensions = {".csv", ".tsv",

@@ -13,7 +13,9 @@ std::string participant_of_file(const std::filesystem::path& path, const DataOpt
     const std::string name = bare_name(path);
     return std::regex_match(name, match, fitabase) ? match.str(1) : name;
   }
-  const std::string name = path.filename().string();
+  const std::string name = options.participant_pattern.find('/') == std::string::npos
+                               ? path.filename()
+                               : std::filesystem::absolute(path).lexically_normal();
   try {
     std::regex_search(name, match, std::regex(options.participant_pattern));
   } catch (const std::regex_error& error) {

@@ -81,6 +81,60 @@ TEST(TableDataset, JoinsFilesByColumnNameAndNamesPeopleAfterThem) {
               HasSubstr("cy.csv: column \"x\" holds words, but numbers in"));
 }
 
+TEST(TableDataset, AsksWhetherFoldersOrFilesNamePeople) {
+  const InputFolder folder;
+  folder.write("ann/day.csv", "x,target\n1,a\n");
+  folder.write("bo/day.csv", "x,target\n2,b\n");
+  folder.write("bo/night.csv", "x,target\n3,b\n");
+  EXPECT_THAT(input_error_of([&] { read_folder(folder); }), HasSubstr("one person or two"));
+  const auto people = [&](const std::string& pattern) {
+    return read_folder(folder, with("participant_pattern", pattern)).observations.participants;
+  };
+  EXPECT_THAT(people("([^/]+)/[^/]+$"), ElementsAre("ann", "bo"));
+  EXPECT_THAT(people("[^.]+"), ElementsAre("day", "night"));
+}
+
+TEST(TableDataset, OrdersRowsAlikeWhereverTheirFilesLie) {
+  const InputFolder folder;
+  folder.write("z/a.csv", "x,target\n1,a\n");
+  folder.write("y/b.csv", "x,target\n2,b\n");
+  folder.write("c.csv", "x,target\n3,b\n");
+  EXPECT_THAT(read_folder(folder).inputs[0].numbers, ElementsAre(1, 2, 3));
+}
+
+TEST(TableDataset, KeepsASeriesInTimeThoughARowLacksOne) {
+  const auto rows_and_times = [](char first, char second, char third) {
+    const Observations observations =
+        read(fmt::format("id,date,x,target\n{},2024-01-13,1,a\n{},,2,b\n{},2024-01-15,3,b\n", first,
+                         second, third))
+            .observations;
+    return std::vector{observations.size(), observations.time.size()};
+  };
+  EXPECT_THAT(rows_and_times('u', 'u', 'u'), ElementsAre(2, 2));
+  EXPECT_THAT(rows_and_times('1', '2', '3'), ElementsAre(2, 2));
+  EXPECT_THAT(rows_and_times('u', 'u', 'v'), ElementsAre(3, 0));
+}
+
+TEST(TableDataset, RefusesWhatIsAmbiguousUntilTheSpecSettlesIt) {
+  struct Case {
+    std::string text;
+    std::string cause;
+    Options settled;
+  };
+  for (const auto& [text, cause, settled] :
+       {Case{"x,target\n1,yes\n2,Yes\n3,no\n", R"(both "Yes" and "yes")",
+             with("categorical", Texts{"Target"})},
+        Case{"id,x,target\np1,1,a\nP1,2,b\np1,3,a\n", R"(both "P1" and "p1")",
+             with("categorical", Texts{"id"})},
+        Case{"Date,x,target\n42473,1,a\n,2,b\n", "serial dates", with("ignore", Texts{"date"})},
+        Case{"Date,x,target\n42473,1,a\n42474,2,b\n", "serial dates", with("time", "date")},
+        Case{"time,target\n42473.5,a\n42474,b\n", "serial dates", with("inputs", Texts{"time"})}}) {
+    EXPECT_THAT(input_error_of([&] { read(text); }), HasSubstr(cause));
+    EXPECT_EQ(input_error_of([&] { read(text, settled); }), "no error");
+  }
+  EXPECT_THAT(input_names(read("time,target\n42473,a\n900,b\n")), ElementsAre("time"));
+}
+
 TEST(TableDataset, ReadsTheSameFromAFileOfManyParts) {
   std::string text = "x,c,target\n";
   constexpr int rows = 200'000;
@@ -134,6 +188,8 @@ TEST(TableDataset, SaysWhatIsWrong) {
   EXPECT_THAT(error_of(good, with("ignore", Texts{"x"})), HasSubstr("no column is left"));
   EXPECT_THAT(error_of(good, with("inputs", Texts{"target"})), HasSubstr("never an input"));
   EXPECT_THAT(error_of(good, with("positive", "c")), HasSubstr("data.positive"));
+  EXPECT_THAT(error_of(good, with("participant", "target")), HasSubstr("is the target"));
+  EXPECT_THAT(error_of(good, with("time", "target")), HasSubstr("is the target"));
   EXPECT_THAT(error_of(good, with("horizon", "1h")), HasSubstr("data.time"));
 
   std::string spread = "note,target\n";
