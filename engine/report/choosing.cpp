@@ -13,21 +13,31 @@ struct Choice {
   std::vector<const Outcome*> outcomes;
 };
 
-Choice choose_by_validation(const Contest& contest, const Metric& metric) {
+/// Higher is better. Where the first metric is undefined, as AUC is on rows of one class, the
+/// others decide in turn.
+std::vector<double> merits_of(const Scores& validation, const std::vector<Metric>& metrics) {
+  const bool is_defined = !std::isnan(score_in(validation, metrics.front().name));
+  std::vector<double> merits;
+  for (const Metric& metric : std::span(metrics).first(is_defined ? 1 : metrics.size())) {
+    merits.push_back(merit_of(score_in(validation, metric.name), metric));
+  }
+  return merits;
+}
+
+Choice choose_by_validation(const Contest& contest, const std::vector<Metric>& metrics) {
   Choice choice{.method = "validation"};
   for (int fold = 0; fold < contest.front()->trial.shape.folds; ++fold) {
-    std::vector<Standing> standings;
+    std::map<std::vector<double>, std::vector<Standing>> by_merits;
     for (const TrialEntry* entry : contest) {
       const auto task = entry->tasks.find(fold);
       if (task != entry->tasks.end() && !task->second.outcome.validation.empty()) {
-        const double score = score_in(task->second.outcome.validation, metric.name);
-        standings.push_back({entry, merit_of(score, metric)});
+        by_merits[merits_of(task->second.outcome.validation, metrics)].push_back({entry});
       }
     }
-    if (standings.empty()) {
+    if (by_merits.empty()) {
       return {};
     }
-    const TrialEntry& chosen = *std::ranges::min(standings, ranks_before).entry;
+    const TrialEntry& chosen = *std::ranges::min(by_merits.rbegin()->second, ranks_before).entry;
     choice.trials.push_back(chosen.trial.number);
     choice.outcomes.push_back(&chosen.tasks.at(fold).outcome);
   }
@@ -59,8 +69,8 @@ Table choosing_table(const std::vector<Contest>& contests,
   const std::map<std::string, Contest> baselines = baselines_in(entries);
   TableBuilder table("choosing");
   for (const Contest& contest : contests) {
-    const Choice choice =
-        run.is_steered ? choose_winner(contest, ranking) : choose_by_validation(contest, ranking);
+    const Choice choice = run.is_steered ? choose_winner(contest, ranking)
+                                         : choose_by_validation(contest, run.metrics);
     if (choice.trials.empty()) {
       continue;
     }
