@@ -8,6 +8,8 @@ const std::vector<Sampler>& samplers() {
   static const std::vector<Sampler> catalogue{
       {"grid", propose_grid},
       {"random", propose_random},
+      {"tpe", propose_random, make_tpe},
+      {"evolution", propose_random, make_evolution},
   };
   return catalogue;
 }

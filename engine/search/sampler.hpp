@@ -58,4 +58,11 @@ std::vector<Proposal> propose_grid(const Spec& spec, const StudyDefinition& stud
 /// `search.trials` different settings, from the blocks in turn; fewer if the space runs out.
 std::vector<Proposal> propose_random(const Spec& spec, const StudyDefinition& study);
 
+/// The multivariate tree-structured Parzen estimator (Bergstra, Bardenet, Bengio and Kégl 2011;
+/// Falkner, Klein and Hutter 2018).
+std::unique_ptr<Learner> make_tpe(const Spec& spec, const StudyDefinition& study);
+
+/// NSGA-II (Deb, Pratap, Agarwal and Meyarivan 2002).
+std::unique_ptr<Learner> make_evolution(const Spec& spec, const StudyDefinition& study);
+
 }  // namespace gridwalk

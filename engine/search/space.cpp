@@ -11,15 +11,10 @@
 namespace gridwalk {
 namespace {
 
-Value draw_from(Random& random, const Range& range) {
-  // Each whole number owns the half unit on either side of it, so the bounds are not shortchanged.
+/// Each whole number owns the half unit on either side of it, so the bounds are not shortchanged.
+std::pair<double, double> ends_of(const Range& range) {
   const double margin = range.whole ? 0.5 : 0;
-  const double low = range.min - margin;
-  const double high = range.max + margin;
-  const double share = random.uniform();
-  const double value = range.log ? low * std::pow(high / low, share) : std::lerp(low, high, share);
-  const double kept = std::clamp(range.whole ? std::round(value) : value, range.min, range.max);
-  return range.whole ? Value(static_cast<std::int64_t>(kept)) : Value(kept);
+  return {range.min - margin, range.max + margin};
 }
 
 Value pick_value(const Block& block, const Parameter& parameter, const Pick& pick) {
@@ -68,12 +63,24 @@ Setting resolve(const Block& block, const StudyDefinition& study, const Pick& pi
   return setting;
 }
 
+Value value_in(const Range& range, double share) {
+  const auto [low, high] = ends_of(range);
+  const double value = range.log ? low * std::pow(high / low, share) : std::lerp(low, high, share);
+  const double kept = std::clamp(range.whole ? std::round(value) : value, range.min, range.max);
+  return range.whole ? Value(static_cast<std::int64_t>(kept)) : Value(kept);
+}
+
+double share_of(const Range& range, double number) {
+  const auto [low, high] = ends_of(range);
+  return range.log ? std::log(number / low) / std::log(high / low) : (number - low) / (high - low);
+}
+
 Value draw(const Random& random, const std::string& key, std::size_t item, const Domain& domain) {
   Random stream = random.keyed(stable_hash(key, item));
   if (const auto* choices = std::get_if<Choices>(&domain)) {
     return (*choices)[stream.below(choices->size())];
   }
-  return draw_from(stream, std::get<Range>(domain));
+  return value_in(std::get<Range>(domain), stream.uniform());
 }
 
 }  // namespace gridwalk

@@ -21,6 +21,10 @@ using Pick = std::function<Value(const std::string& key, std::size_t item, const
 /// One whole setting of the block. Keys that the picked model lacks are left out.
 Setting resolve(const Block& block, const StudyDefinition& study, const Pick& pick);
 
+/// The value that lies a share of the way through the range, and the share at which a number lies.
+Value value_in(const Range& range, double share);
+double share_of(const Range& range, double number);
+
 /// A uniform draw. Each key and item has its own stream, so a new key moves no other's draws.
 Value draw(const Random& random, const std::string& key, std::size_t item, const Domain& domain);
 
