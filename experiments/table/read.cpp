@@ -287,7 +287,7 @@ Parameters dataset_options() {
                                               {.name = "horizon"}}));
 }
 
-Dataset read_dataset(const Options& data, Sources& sources, int threads) {
+Dataset read_dataset(const Options& data, Sources& sources, int threads, bool splits_in_time) {
   DataOptions options = read_data_options(data);
   if (!options.zone) {
     options.zone.emplace("UTC");  // times only order the rows here
@@ -308,7 +308,17 @@ Dataset read_dataset(const Options& data, Sources& sources, int threads) {
                                    other_path.string(), path.string()));
     }
   }
-  drop_unusable_rows(frame, roles, data.has("time") || is_one_series(frame, roles, data));
+  const auto may_count_rows = [](const auto& file) { return file.second.may_count_rows; };
+  if (roles_of_file.size() > 1 && std::ranges::all_of(roles_of_file, may_count_rows)) {
+    throw InputError(fmt::format(
+        "{}: column {} differs in every row of each file, so it may name people or only count "
+        "rows; set data.participant to it if it names people, or list it in data.ignore if the "
+        "files do",
+        path.string(), quote(roles.participant)));
+  }
+  drop_unusable_rows(frame, roles,
+                     data.has("time") || (splits_in_time && !roles.time.empty()) ||
+                         is_one_series(frame, roles, data));
   const std::string target_place = fmt::format("{}: column {}", path.string(), quote(roles.target));
   if (frame.rows == 0) {
     throw InputError(target_place + " has no value in any usable row");

@@ -20,6 +20,8 @@ struct Dataset {
 /// The keys of [data].
 Parameters dataset_options();
 
-Dataset read_dataset(const Options& data, Sources& sources, int threads);
+/// If it `splits_in_time`, rows that lack a time are left out.
+Dataset read_dataset(const Options& data, Sources& sources, int threads,
+                     bool splits_in_time = false);
 
 }  // namespace gridwalk::table

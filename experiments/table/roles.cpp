@@ -1,5 +1,6 @@
 #include "experiments/table/roles.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include <fmt/format.h>
@@ -104,6 +105,17 @@ void refuse_serial_dates(const TextTable& table, const FramePlan& plan) {
   }
 }
 
+bool differs_in_every_row(const TextTable& table, std::size_t column) {
+  Dictionary names;
+  std::size_t rows = 0;
+  for (RowCursor row = table.rows(); row.next(); ++rows) {
+    if (names.code(row.text(column)) != rows) {
+      return false;
+    }
+  }
+  return rows > 1;
+}
+
 }  // namespace
 
 PlannedTable plan_table(const TextTable& table, const Options& data) {
@@ -115,7 +127,13 @@ PlannedTable plan_table(const TextTable& table, const Options& data) {
 
   auto participant = data.has("participant") ? named_column(table, data, "participant", target)
                                              : table.find(participant_role);
-  if (participant == target) {
+  if (!data.has("participant") && participant && plain_name(table.names()[*participant]) == "id") {
+    planned.roles.may_count_rows = differs_in_every_row(table, *participant);
+  }
+  const bool is_ignored = planned.roles.may_count_rows && data.has("ignore") &&
+                          std::ranges::count(data.texts("ignore"), "id", plain_name) > 0;
+  if (participant == target || is_ignored) {
+    planned.roles.may_count_rows = false;
     participant.reset();
   }
   planned.plan.participants.emplace(table, participant);

@@ -13,6 +13,8 @@ struct Roles {
   std::string time;
   /// The times are plain numbers, such as of visits, and stand as the frame's second column.
   bool counted_time = false;
+  /// The participant is a column found by the name `id`, and differs in every row of the file.
+  bool may_count_rows = false;
 };
 
 struct PlannedTable {

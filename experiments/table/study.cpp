@@ -7,7 +7,6 @@
 #include "experiments/table/read.hpp"
 #include "experiments/table/suspects.hpp"
 #include "experiments/table/synthesize.hpp"
-#include "experiments/toolkit/evaluation/supervised_study.hpp"
 
 namespace gridwalk {
 namespace {
@@ -35,19 +34,20 @@ class TableProblem : public Problem {
   std::shared_ptr<const table::Dataset> dataset_;
 };
 
-std::unique_ptr<Study> load(const Spec& spec, Sources& sources, const Resources& resources) {
+}  // namespace
+
+SupervisedData load_table(const Spec& spec, Sources& sources, const Resources& resources) {
+  const bool splits_in_time = std::ranges::count(spec.evaluation.texts("split"), "time") > 0;
   const auto dataset = std::make_shared<const table::Dataset>(
-      table::read_dataset(spec.data, sources, resources.threads));
+      table::read_dataset(spec.data, sources, resources.threads, splits_in_time));
   SupervisedData data{.notes = dataset->notes,
                       .classes = dataset->classes,
                       .make_problem = [dataset](const Setting&) {
                         return std::make_unique<TableProblem>(dataset);
                       }};
   std::ranges::move(table::suspect_inputs(*dataset), std::back_inserter(data.notes));
-  return make_supervised_study(std::move(data), spec);
+  return data;
 }
-
-}  // namespace
 
 StudyDefinition table_study() {
   return {.name = "table",
@@ -56,7 +56,10 @@ StudyDefinition table_study() {
           .data_options = table::dataset_options(),
           .evaluation_options = supervised_options(),
           .models = supervised_models(),
-          .load = load,
+          .load =
+              [](const Spec& spec, Sources& sources, const Resources& resources) {
+                return make_supervised_study(load_table(spec, sources, resources), spec);
+              },
           .synthesize = table::synthesize};
 }
 

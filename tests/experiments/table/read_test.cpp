@@ -201,6 +201,26 @@ TEST(TableDataset, SaysWhatIsWrong) {
   EXPECT_THAT(error_of(spread, with("ignore", Texts{"note"})), HasSubstr("\"regression\""));
 }
 
+TEST(TableDataset, AsksWhetherAnIdThatNoFileRepeatsNamesPeople) {
+  const InputFolder folder;
+  folder.write("ann.csv", "id,x,target\n1,1,a\n2,2,b\n");
+  folder.write("bob.csv", "ID,x,target\n1,3,a\n2,4,b\n");
+  EXPECT_THAT(input_error_of([&] { read_folder(folder); }), HasSubstr("only count rows"));
+  EXPECT_THAT(read_folder(folder, with("ignore", Texts{"id"})).observations.participants,
+              ElementsAre("ann", "bob"));
+  EXPECT_THAT(read_folder(folder, with("participant", "id")).observations.participants,
+              ElementsAre("1", "2"));
+}
+
+TEST(TableDataset, ASplitInTimeLeavesOutRowsWithNoTime) {
+  const InputFolder folder;
+  folder.write("t.csv", "user,date,x,target\nu,2024-01-02,1,a\nu,,2,b\nv,2024-01-01,3,b\n");
+  const Options data{{{"task", std::string("classification")}, {"path", Texts{folder.path()}}}};
+  Sources sources;
+  EXPECT_EQ(read_dataset(data, sources, 1, true).observations.time.size(), 2U);
+  EXPECT_EQ(read_dataset(data, sources, 1, false).observations.size(), 3U);
+}
+
 TEST(TableDataset, PointsOutIdsAndInputsThatGiveTheTargetAway) {
   std::string text = "row,code,noise,dose,ward,target\n";
   for (int row = 0; row < 40; ++row) {

@@ -1,5 +1,7 @@
 #include "kernels/linear/logistic.hpp"
 
+#include <algorithm>
+
 #include "experiments/toolkit/evaluation/model.hpp"
 
 namespace gridwalk {
@@ -15,8 +17,10 @@ FittedModel fit(const FitRequest& request) {
 }
 
 FitNeeds needs(const Setting& /*setting*/, const FitSize& size) {
-  return {.cost = 2e-8 * size.cells * size.classes,
-          .memory_bytes = 8 * size.cells + 200 * (size.rows + size.columns) * size.classes};
+  const double preconditioner = std::min(8 * size.classes * size.columns * size.columns, 0x1p27);
+  return {.cost = 1e-8 * size.cells * size.classes,
+          .memory_bytes =
+              8 * size.cells + 200 * (size.rows + size.columns) * size.classes + preconditioner};
 }
 
 }  // namespace
