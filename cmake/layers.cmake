@@ -5,8 +5,10 @@ function(gridwalk_layer name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${patterns})
   add_library(gridwalk_${name} STATIC ${sources})
   add_library(gridwalk::${name} ALIAS gridwalk_${name})
-  target_include_directories(gridwalk_${name} PUBLIC ${PROJECT_SOURCE_DIR}
+  target_include_directories(gridwalk_${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>
                              PRIVATE ${PROJECT_BINARY_DIR}/generated)
+  target_compile_features(gridwalk_${name} PUBLIC cxx_std_20)
+  set_target_properties(gridwalk_${name} PROPERTIES EXPORT_NAME ${name})
 endfunction()
 
 # gridwalk_embed(PATTERN) lets sources #include "PATH.inc" to get a text file as a string literal.

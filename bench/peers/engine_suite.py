@@ -39,4 +39,10 @@ def two_ranks() -> Iterator[Row]:
     yield Row(f"{work}, peak memory of a rank", duration(shared.seconds), "", peak, "under 1 GiB")
 
 
-CASES = [empty_task, two_ranks]
+def busy_cores() -> Iterator[Row]:
+    (case,) = google_benchmark("lag_bench", "busy_cores")
+    work = "Cores kept busy by TPE: 64 cores, 10,000 trials of 1 to 100 s, lag 320 (simulated)"
+    yield Row(work, "", "", f"{case['busy']:.1%}", "95%")
+
+
+CASES = [empty_task, two_ranks, busy_cores]

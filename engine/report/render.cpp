@@ -13,11 +13,13 @@
 namespace gridwalk {
 namespace {
 
-std::string csv_text(const std::string& text) {
-  // A spreadsheet would run such a cell as a formula. A leading apostrophe marks it as text.
+/// A spreadsheet would run such a cell.
+bool is_formula(const std::string& text) {
   double number = 0;
-  const bool is_formula = text.find_first_of("=+-@\t\r") == 0 && !absl::SimpleAtod(text, &number);
-  std::string cell = (is_formula ? "'" : "") + text;
+  return text.find_first_of("=+-@\t\r") == 0 && !absl::SimpleAtod(text, &number);
+}
+
+std::string csv_text(const std::string& cell) {
   // Other separators are quoted too, lest a spreadsheet set to one of them split the cell.
   if (cell.find_first_of(",;\t\"\r\n") == std::string::npos) {
     return cell;
@@ -28,6 +30,8 @@ std::string csv_text(const std::string& text) {
 std::string escaped(const std::string& text, Format format) {
   switch (format) {
     case Format::csv:
+      return csv_text(is_formula(text) ? "'" + text : text);
+    case Format::csv_for_programs:
       return csv_text(text);
     case Format::json:
       return nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
@@ -71,7 +75,7 @@ struct CellText {
     if (std::isnan(real)) {
       return "";
     }
-    if (format == Format::csv || format == Format::json) {
+    if (format == Format::csv || format == Format::csv_for_programs || format == Format::json) {
       return fmt::to_string(real);
     }
     return std::abs(real) >= 1e5 && std::abs(real) < 1e15 ? fmt::format("{:.0f}", real)
@@ -153,6 +157,8 @@ struct Delimiters {
 void render_delimited(std::ostream& out, const Table& table, Format format,
                       const Delimiters& marks) {
   const auto line = [&](const Texts& cells) {
+    // Readers skip an empty line, so a lone empty cell needs its quotes.
+    out << (cells.size() == 1 && cells.front().empty() && marks.between == "," ? "\"\"" : "");
     out << fmt::format("{}{}{}\n", marks.start, fmt::join(cells, marks.between), marks.end);
   };
   line(header_of(table, format));
@@ -174,6 +180,7 @@ void render(std::ostream& out, const Table& table, Format format) {
       render_json(out, table);
       break;
     case Format::csv:
+    case Format::csv_for_programs:
       render_delimited(out, table, format, {"", ",", ""});
       break;
     case Format::markdown:

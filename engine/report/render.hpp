@@ -6,7 +6,15 @@
 
 namespace gridwalk {
 
-enum class Format { table, csv, json, markdown, latex };
+enum class Format {
+  table,
+  csv,
+  /// With no mark on text that a spreadsheet would run, as a program must see it unchanged.
+  csv_for_programs,
+  json,
+  markdown,
+  latex
+};
 
 /// CSV and JSON keep every digit; the forms for reading keep five. In each, text stays text.
 void render(std::ostream& out, const Table& table, Format format);

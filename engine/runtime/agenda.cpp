@@ -167,7 +167,7 @@ void Agenda::record(TaskRecord task) {
     store_.record(HeldOutRecord{entry.trial.key, fold, std::move(held_out)});
     return;
   }
-  if (task.error.empty() && std::ranges::count(spec_.search.texts("objectives"), "cost") > 0) {
+  if (task.error.empty() && spec_.has_objective("cost")) {
     task.outcome.scores.emplace("cost", task.outcome.cost.value_or(entry.trial.shape.cost));
   }
   judge_whole_fold(entry.trial, task);

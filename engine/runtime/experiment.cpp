@@ -74,8 +74,8 @@ TextMap conditions_of(const Spec& spec, const StudyDefinition& definition) {
 }
 
 Metric objective_named(const std::string& name, const std::vector<Metric>& known, bool is_open) {
-  const bool has_direction = name.starts_with("max:") || name.starts_with("min:");
-  const std::string bare = has_direction ? name.substr(4) : name;
+  const std::string bare = bare_objective(name);
+  const bool has_direction = bare != name;
   const auto found = std::ranges::find(known, bare, &Metric::name);
   if (found == known.end() && !(is_open && has_direction)) {
     throw InputError(fmt::format("search.objectives: {}{}",

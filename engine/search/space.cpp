@@ -56,6 +56,11 @@ Parameters trial_parameters(const StudyDefinition& study, std::string_view model
   return parameters;
 }
 
+const ModelSchema* open_model(const StudyDefinition& study) {
+  const auto found = std::ranges::find_if(study.models, &ModelSchema::is_open);
+  return found == study.models.end() ? nullptr : &*found;
+}
+
 Setting resolve(const Block& block, const StudyDefinition& study, const Pick& pick) {
   const Value model = pick("model", 0, block.domains.at("model"));
   Setting setting;
@@ -63,6 +68,13 @@ Setting resolve(const Block& block, const StudyDefinition& study, const Pick& pi
     const Value& value = setting.values[parameter.name] = pick_value(block, parameter, pick);
     if (!parameter.length_key.empty()) {
       setting.values[parameter.length_key] = std::ssize(std::get<Integers>(value));
+    }
+  }
+  if (const ModelSchema* open = open_model(study); open != nullptr && Value(open->name) == model) {
+    for (const auto& [key, domain] : block.domains) {
+      if (!setting.has(key)) {
+        setting.values[key] = pick(key, 0, domain);
+      }
     }
   }
   return setting;

@@ -45,8 +45,17 @@ Parameters block_parameters(const Texts& models, const StudyDefinition& study) {
   return all;
 }
 
+void add_open_parameters(const toml::table& block, Parameters& parameters) {
+  for (const auto& [key, node] : block) {
+    if (key != "name" && key != "draws" && find_parameter(parameters, key.str()) == nullptr) {
+      parameters.push_back({.name = std::string(key.str()), .kind = Kind::any});
+    }
+  }
+}
+
 Range read_range(const toml::table& table, const Parameter& parameter) {
-  if (parameter.kind != Kind::integer && parameter.kind != Kind::real) {
+  if (parameter.kind != Kind::integer && parameter.kind != Kind::real &&
+      parameter.kind != Kind::any) {
     fail_at(table, fmt::format("{} is not a number, so it takes no range", parameter.name));
   }
   check_keys(table, "range key", {"min", "max", "log"});
@@ -54,8 +63,9 @@ Range read_range(const toml::table& table, const Parameter& parameter) {
     fail_at(table, fmt::format("the range of {} needs both min and max", parameter.name));
   }
   const auto bound = [&](std::string_view key) {
-    const Value value = read_value(table.at(key), parameter);
-    return std::get<double>(checked({.kind = Kind::real}, value));
+    read_value(table.at(key), parameter);
+    return std::get<double>(
+        read_value(table.at(key), {.name = parameter.name, .kind = Kind::real}));
   };
   const Range range{
       .min = bound("min"),
@@ -115,7 +125,11 @@ Block read_block(const toml::table& block, const StudyDefinition& study) {
   if (models.empty()) {
     fail_at(block.at("model"), "model has no choices");
   }
-  const Parameters parameters = block_parameters(models, study);
+  Parameters parameters = block_parameters(models, study);
+  if (const ModelSchema* open = open_model(study);
+      open != nullptr && std::ranges::count(models, open->name) > 0) {
+    add_open_parameters(block, parameters);
+  }
   Texts keys = names_of(parameters);
   keys.insert(keys.end(), {"name", "draws"});
   check_keys(block, fmt::format("{} parameter", fmt::join(models, " or ")), keys);

@@ -143,6 +143,11 @@ Spec read_spec(const SpecRequest& request, const std::vector<StudyDefinition>& s
   if (!table["space"].is_array_of_tables()) {
     fail_at(table.at("space"), "each block of the space must start with [[space]]");
   }
+  if (const ModelSchema* open = open_model(study_of(table, studies))) {
+    for (toml::node& block : *table["space"].as_array()) {
+      block.as_table()->insert("model", open->name);
+    }
+  }
   for (const std::string& change : request.changes) {
     apply_change(table, change);
   }
@@ -154,6 +159,7 @@ Spec read_spec(const SpecRequest& request, const std::vector<StudyDefinition>& s
 
   const StudyDefinition& study = study_of(table, studies);
   Spec spec{.study = study.name,
+            .folder = fs::absolute(request.spec).parent_path(),
             .data = read_data(table, study, request.data),
             .evaluation = read_options(table, "evaluation", study.evaluation_options),
             .search = read_options(table, "search", search_options()),

@@ -167,6 +167,23 @@ Table empty_table(const std::string& name, const std::vector<Metric>& metrics) {
   return table.finish();
 }
 
+bool is_reserved_parameter(const std::string& name) {
+  const Json& trials = schema().at("tables").at("trials");
+  const Texts suffixes = trials.at("metric_suffixes");
+  const auto is_suffix = [&](const auto& suffix) {
+    return !suffix.empty() && name.ends_with(suffix);
+  };
+  return (name != "model" && trials.at("columns").contains(name)) ||
+         std::ranges::any_of(suffixes, is_suffix);
+}
+
+bool is_reserved_column(const std::string& name) {
+  const Json& tables = schema().at("tables");
+  return name == "model" || is_reserved_parameter(name) ||
+         tables.at("tasks").at("columns").contains(name) ||
+         tables.at("choosing").at("columns").contains(name);
+}
+
 Texts schema_violations(const Results& results) {
   return Checker(results).run();
 }

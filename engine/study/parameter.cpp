@@ -116,6 +116,10 @@ const Parameter* find_parameter(const Parameters& parameters, std::string_view n
 }
 
 Value checked(const Parameter& parameter, Value value) {
+  if (parameter.kind == Kind::any) {
+    std::visit(LimitCheck{parameter}, value);
+    return value;
+  }
   // For each kind in turn.
   static const std::array<std::pair<Value, std::string_view>, 9> examples{{
       {true, "true or false"},

@@ -20,6 +20,7 @@ enum class Kind {
   text_map,
   paths,     ///< Texts, relative to the spec. A resumed run compares the files' content, not these.
   duration,  ///< Real seconds, which the spec may also write as "90s", "30m", "2h" or "3d".
+  any,       ///< Whatever the spec gives.
 };
 
 /// A key that a spec may hold. Its name, default and limits are stated here and nowhere else.

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
+#include <filesystem>
 #include <map>
 #include <string>
 #include <variant>
@@ -31,9 +33,16 @@ struct Block {
   std::int64_t draws = 1;
 };
 
+/// The metric of an objective, which may start with "max:" or "min:".
+inline std::string bare_objective(const std::string& objective) {
+  return objective.substr(objective.starts_with("max:") || objective.starts_with("min:") ? 4 : 0);
+}
+
 /// A spec with the command line's changes and all defaults in it.
 struct Spec {
   std::string study;
+  /// Where the spec's file is or, for a built-in one, the working folder.
+  std::filesystem::path folder;
   std::uint64_t seed = 1;
   /// `path` lists the files or folders to read.
   Options data;
@@ -49,6 +58,9 @@ struct Spec {
   /// flattered, so a study sets rows aside to score the winner on.
   bool is_steered = false;
 
+  bool has_objective(std::string_view metric) const {
+    return std::ranges::count(search.texts("objectives"), metric, bare_objective) > 0;
+  }
   bool has_budget() const { return budget.has("core_hours") || budget.has("wall_time"); }
 };
 

@@ -79,6 +79,8 @@ class Study {
 struct ModelSchema {
   std::string name;
   Parameters parameters;
+  /// It also takes parameters of any other name, and is the model of a block that names none.
+  bool is_open = false;
 };
 
 enum class SyntheticSize { small, paper };

@@ -13,6 +13,17 @@ void widen_to_reals(Column& column) {
   }
 }
 
+void widen_to_texts(Column& column) {
+  widen_to_reals(column);
+  if (const auto* reals = std::get_if<Reals>(&column.cells)) {
+    Texts texts;
+    for (const double real : *reals) {
+      texts.push_back(std::isnan(real) ? "" : to_text(Value(real)));
+    }
+    column.cells = std::move(texts);
+  }
+}
+
 void pad(Column& column, std::size_t rows) {
   if (column.size() >= rows) {
     return;
@@ -82,6 +93,9 @@ TableBuilder& TableBuilder::row() {
 TableBuilder& TableBuilder::set(std::string_view column, const Value& value) {
   Column& target = column_for(column, value);
   pad(target, rows_ - 1);
+  if (!is_whole(value) && !std::holds_alternative<double>(value)) {
+    widen_to_texts(target);
+  }
   if (auto* texts = std::get_if<Texts>(&target.cells)) {
     texts->push_back(to_text(value));
   } else if (is_whole(value)) {

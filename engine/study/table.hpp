@@ -48,7 +48,8 @@ struct Table {
 };
 
 /// Builds a table a row at a time. Columns stand in the order in which they were first set, and a
-/// cell that is never set is missing. Integers with a missing cell become reals.
+/// cell that is never set is missing. Integers with a missing cell become reals, and numbers
+/// among texts become text.
 class TableBuilder {
  public:
   explicit TableBuilder(std::string name) : table_{.name = std::move(name)} {}

@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import time
 from pathlib import Path
 
 import h5py
@@ -11,6 +12,8 @@ import pytest
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("GRIDWALK_BUILD", ROOT / "build"))
 DATA = Path(os.environ.get("GRIDWALK_DATA", ROOT / "../shared/data"))
+MOCK = "tests/mock_gridwalk"
+SCORED = ["trials", "tasks", "choosing", "predictions", "confusion"]
 # After a rank exits with an error, mpirun would wait two seconds before it ends.
 os.environ.setdefault("OMPI_MCA_odls_base_sigkill_timeout", "0")
 
@@ -62,3 +65,28 @@ def without_timings(frame):
     """The columns that must be the same wherever and whenever a sweep runs."""
     placement = {"started", "rank", "host", "beside", "front"}
     return frame[[name for name in frame if "seconds" not in name and name not in placement]]
+
+
+def assert_same_results(path, reference, names=SCORED):
+    for name in names:
+        ours, theirs = (without_timings(table(file, name)) for file in (path, reference))
+        pd.testing.assert_frame_equal(ours, theirs, check_exact=True)
+
+
+def journal_bytes(out):
+    try:
+        return sum(file.stat().st_size for file in out.parent.glob(out.name + ".journal/*"))
+    except FileNotFoundError:
+        return 0
+
+
+def start(out, *arguments, after_bytes=2500, **how):
+    """Starts a run, and returns once its journal has grown by so much, or it has ended."""
+    enough = journal_bytes(out) + after_bytes
+    run = command("run", *arguments, "--out", out, **how)
+    process = subprocess.Popen(run, stderr=subprocess.PIPE, text=True)
+    deadline = time.monotonic() + 60
+    while journal_bytes(out) < enough and process.poll() is None:
+        assert time.monotonic() < deadline
+        time.sleep(0.001)
+    return process

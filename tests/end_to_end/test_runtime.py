@@ -4,43 +4,16 @@ import os
 import resource
 import signal
 import subprocess
-import time
 from functools import partial
 
 import pandas as pd
 import pytest
-from support import command, gridwalk, refusal, table, without_timings
+from support import MOCK, assert_same_results, command, gridwalk, refusal, start, table, without_timings
 
-MOCK = "tests/mock_gridwalk"
 mock = partial(gridwalk, program=MOCK)
 SLOW = ["space.plain.x=[1,2,3,4,5,6,7,8,9,10]", "space.plain.seconds=0.04", "evaluation.folds=4"]
 SEDENTARY = ["space.*.bucket_minutes=[20,120]", "space.*.order=[1,3]"]
-SCORED = ["trials", "tasks", "choosing", "predictions", "confusion"]
 
-
-def assert_same_results(path, reference, names=SCORED):
-    for name in names:
-        ours, theirs = (without_timings(table(file, name)) for file in (path, reference))
-        pd.testing.assert_frame_equal(ours, theirs, check_exact=True)
-
-
-def journal_bytes(out):
-    try:
-        return sum(file.stat().st_size for file in out.parent.glob(out.name + ".journal/*"))
-    except FileNotFoundError:
-        return 0
-
-
-def start(out, *arguments, after_bytes=2500, **how):
-    """Starts a run, and returns once its journal has grown by so much, or it has ended."""
-    enough = journal_bytes(out) + after_bytes
-    run = command("run", *arguments, "--out", out, **how)
-    process = subprocess.Popen(run, stderr=subprocess.PIPE, text=True)
-    deadline = time.monotonic() + 60
-    while journal_bytes(out) < enough and process.poll() is None:
-        assert time.monotonic() < deadline
-        time.sleep(0.001)
-    return process
 
 
 def start_slow(out, **how):

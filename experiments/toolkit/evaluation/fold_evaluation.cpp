@@ -62,6 +62,14 @@ Split FoldEvaluation::fitting_rows() const {
   return Protocol::stops_early(task_.trial) ? validation_rows() : Split{.train = split_.train};
 }
 
+Predictor FoldEvaluation::fit(const Training& training, const Split& fitting) const {
+  if (task_.trial.is_baseline) {
+    return fit_baseline(training, fitting.train, protocol_.balances_test_rows);
+  }
+  return model_ != nullptr ? fit_model(training, *model_, fitting.train, fitting.test)
+                           : fit_outside_model(training, protocol_.outside_model, fitting.train);
+}
+
 Outcome FoldEvaluation::run() const {
   const Split fitting = fitting_rows();
   Outcome outcome{.test_rows = std::ssize(split_.test)};
@@ -79,18 +87,19 @@ Outcome FoldEvaluation::run() const {
       return !outcome.is_pruned;
     };
   }
-  const Predictor predictor =
-      model_ != nullptr ? fit_model(training, *model_, fitting.train, fitting.test)
-                        : fit_baseline(training, fitting.train, protocol_.balances_test_rows);
+  const Predictor predictor = fit(training, fitting);
   outcome.train += stopwatch.lap();
   const Forecast forecast = predictor.forecast(split_.test);
   outcome.predict = stopwatch.lap();
+  if (predictor.amend) {
+    predictor.amend(outcome);
+  }
   outcome.train_rows = predictor.fitted_rows;
   outcome.epochs = predictor.epochs;
   outcome.iterations = predictor.iterations;
   outcome.held_out = pack_held_out(forecast);
   judge(fitting.train, split_.test, forecast, outcome.scores, &outcome.details);
-  if (protocol_.choosing && model_ != nullptr && !task_.for_predictions) {
+  if (protocol_.choosing && !task_.trial.is_baseline && !task_.for_predictions) {
     outcome.validation = validate(predictor, fitting);
   }
   return outcome;
@@ -101,8 +110,7 @@ Scores FoldEvaluation::validate(const Predictor& predictor, const Split& fitting
   const Split inner = has_rows_aside ? fitting : validation_rows();
   Scores scores;
   if (!inner.test.empty()) {
-    const Predictor blind =
-        has_rows_aside ? predictor : fit_model(training_, *model_, inner.train, {});
+    const Predictor blind = has_rows_aside ? predictor : fit(training_, {.train = inner.train});
     judge(inner.train, inner.test, blind.forecast(inner.test), scores, nullptr);
   }
   return scores;

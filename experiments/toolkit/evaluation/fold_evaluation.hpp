@@ -17,6 +17,7 @@ struct Protocol {
   bool balances_test_rows = false;
   /// Trials are also scored on validation rows, for the score of choosing.
   bool choosing = true;
+  OutsideModel outside_model;
 
   static bool stops_early(const Trial& trial);
   /// The fits that a task makes: a model that does not stop early needs a second for choosing.
@@ -40,6 +41,7 @@ class FoldEvaluation {
   /// The rows to fit, and as `test` those to stop early by, if any.
   Split fitting_rows() const;
   Split validation_rows() const;
+  Predictor fit(const Training& training, const Split& fitting) const;
   void judge(const Rows& fitted, const Rows& rows, const Forecast& forecast, Scores& scores,
              Bytes* confusion) const;
   Scores validate(const Predictor& predictor, const Split& fitting) const;

@@ -9,6 +9,7 @@
 
 #include "engine/study/study.hpp"
 #include "experiments/toolkit/evaluation/problem.hpp"
+#include "experiments/toolkit/evaluation/splits.hpp"
 #include "kernels/core/features.hpp"
 
 namespace gridwalk {
@@ -70,6 +71,19 @@ struct Model {
   std::function<bool(const Setting&)> stops_early;
   /// Optional. Foretells the time of the fit from a short measurement, for `plan`.
   std::function<TimeEstimate(const FitRequest&)> estimate;
+};
+
+struct OutsideRun {
+  Forecast forecast;
+  Timing train;
+  Timing predict;
+  std::optional<double> cost;
+};
+
+/// A model that is not in the catalogue. It gets its rows unencoded, and fits and predicts at once.
+struct OutsideModel {
+  std::function<OutsideRun(const Task&, const Problem&, const Split&, const std::stop_token&)> run;
+  std::function<void(const Trial&, TrialShape&)> add_needs;
 };
 
 const std::vector<Model>& catalogue();

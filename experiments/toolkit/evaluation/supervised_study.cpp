@@ -78,7 +78,8 @@ Protocol protocol_of(const SupervisedData& data, const Options& evaluation) {
   Protocol protocol{
       .classes = data.classes.size(),
       .metrics = data.metrics.empty() ? metrics_for(data.classes.size()) : data.metrics,
-      .choosing = evaluation.flag("choosing")};
+      .choosing = evaluation.flag("choosing"),
+      .outside_model = data.outside_model};
   if (name != "none") {
     protocol.balance = name == "weights" ? Balance::weights : Balance::undersample;
   }
@@ -196,6 +197,12 @@ class SupervisedStudy final : public Study {
                      .skipped = design.folds.obstacle(),
                      .note = design.note};
     if (trial.is_baseline || !shape.skipped.empty()) {
+      return shape;
+    }
+    if (find_model(trial.model()) == nullptr) {
+      protocol_.outside_model.add_needs(trial, shape);
+      shape.skipped =
+          protocol_.balance == Balance::weights ? "a program is given no row weights" : "";
       return shape;
     }
     const Model& model = *find_model(trial.model());

@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "engine/study/study.hpp"
-#include "experiments/toolkit/evaluation/problem.hpp"
+#include "experiments/toolkit/evaluation/model.hpp"
 
 namespace gridwalk {
 
@@ -23,6 +23,8 @@ struct SupervisedData {
   bool balances_test_rows = false;
   /// Called once for each target, perhaps from several threads. A problem may have no rows.
   std::function<std::unique_ptr<Problem>(const Setting& target)> make_problem;
+  /// For the trials whose model is the study's own.
+  OutsideModel outside_model;
 };
 
 std::unique_ptr<Study> make_supervised_study(SupervisedData data, const Spec& spec);

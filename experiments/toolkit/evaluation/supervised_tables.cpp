@@ -151,17 +151,29 @@ class PredictionColumns {
 
 }  // namespace
 
+Table inputs_table(const Inputs& inputs, const Rows& rows) {
+  Table table{"inputs"};
+  for (const InputBlock& block : inputs) {
+    for (const Variable* variable : block.variables) {
+      table.columns.push_back(input_column(block, *variable, rows));
+    }
+  }
+  return table;
+}
+
+Column target_column(const Observations& observations, const Texts& classes, const Rows& rows) {
+  RowColumns columns(classes);
+  columns.add(observations, rows);
+  return columns.truth("target");
+}
+
 Table rows_table(const Inputs& inputs, const Texts& classes, const Folds& folds) {
   const Observations& observations = folds.observations();
   const Rows rows = all_rows(observations);
   RowColumns who_and_when(classes);
   who_and_when.add(observations, rows);
   Table table{"rows", {who_and_when.participant(), who_and_when.time()}};
-  for (const InputBlock& block : inputs) {
-    for (const Variable* variable : block.variables) {
-      table.columns.push_back(input_column(block, *variable, rows));
-    }
-  }
+  std::ranges::move(inputs_table(inputs, rows).columns, std::back_inserter(table.columns));
   table.columns.push_back(who_and_when.truth("target"));
   Reals tested_in(folds.fold_of_row().begin(), folds.fold_of_row().end());
   std::ranges::replace_if(tested_in, [](double fold) { return fold < 0; }, double{NAN});

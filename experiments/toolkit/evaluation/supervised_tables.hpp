@@ -10,6 +10,10 @@
 
 namespace gridwalk {
 
+/// The rows' inputs as they were read.
+Table inputs_table(const Inputs& inputs, const Rows& rows);
+Column target_column(const Observations& observations, const Texts& classes, const Rows& rows);
+
 /// `participant`, `time`, the inputs as read, `target`, and the `fold` that tests each row.
 Table rows_table(const Inputs& inputs, const Texts& classes, const Folds& folds);
 

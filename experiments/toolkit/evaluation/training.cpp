@@ -173,6 +173,35 @@ Predictor fit_model(const Training& training, const Model& model, const Rows& ro
       .iterations = fitted->iterations};
 }
 
+Predictor fit_outside_model(const Training& training, const OutsideModel& model, const Rows& rows) {
+  const Observations& observations = training.problem.observations();
+  const bool is_balanced = training.balance == Balance::undersample;
+  const Rows fitted = is_balanced ? undersample(observations, rows, training.classes,
+                                                training.shared_random.keyed(0))
+                                  : rows;
+  const auto last = std::make_shared<OutsideRun>();
+  const auto forecast = [=, &model, &observations](const Rows& wanted) {
+    *last = model.run(training.task, training.problem, {fitted, wanted}, training.stop);
+    Forecast result = std::move(last->forecast);
+    if (training.classes > 0 && result.labels.empty()) {
+      result.labels = most_probable(result.values);
+    }
+    if (is_balanced) {
+      // A program may give a chance even to a class that it never saw.
+      std::vector<double> counts = class_counts(observations, rows, training.classes);
+      std::ranges::replace(counts, 0.0, 1.0);
+      reweight(result.values, counts);
+    }
+    return result;
+  };
+  const auto amend = [last](Outcome& outcome) {
+    outcome.train = last->train;
+    outcome.predict = last->predict;
+    outcome.cost = last->cost;
+  };
+  return {.forecast = forecast, .fitted_rows = std::ssize(fitted), .amend = amend};
+}
+
 TimeEstimate estimate_fit(const Training& training, const Model& model, const Rows& rows,
                           const Rows& validation) {
   const Material material(training, rows, validation);

@@ -34,11 +34,16 @@ struct Predictor {
   std::int64_t fitted_rows = 0;
   std::int64_t epochs = 0;
   std::int64_t iterations = 0;
+  /// Optional. Puts what the model said of its last forecast in place of what was measured.
+  std::function<void(Outcome&)> amend;
 };
 
 /// Balances, encodes and fits. Only a model that stops early takes validation rows.
 Predictor fit_model(const Training& training, const Model& model, const Rows& rows,
                     const Rows& validation);
+
+/// It runs when it is asked for a forecast. It may be given undersampled rows, but no weights.
+Predictor fit_outside_model(const Training& training, const OutsideModel& model, const Rows& rows);
 
 /// The model's own estimate of the time that `fit_model` takes.
 TimeEstimate estimate_fit(const Training& training, const Model& model, const Rows& rows,

@@ -55,6 +55,18 @@ TEST(Scheduler, StartsTheLongestFirst) {
               ::testing::ElementsAre(1, 3, 0, 2));
 }
 
+TEST(Scheduler, AnEarlierTurnGoesBeforeALongerJob) {
+  EXPECT_THAT(simulate({{1, 0}}, {{.id = 0, .cost = 9, .turn = 1}, {.id = 1, .cost = 1}}).started,
+              ::testing::ElementsAre(1, 0));
+}
+
+TEST(Scheduler, NoTwoJobsShareAGpu) {
+  const std::vector<Job> jobs{{.id = 0, .cost = 1, .gpus = 1}, {.id = 1, .cost = 1, .gpus = 1}};
+  EXPECT_EQ(simulate({{4, 0, 1}}, jobs).seconds, 2);
+  EXPECT_EQ(simulate({{4, 0, 2}}, jobs).seconds, 1);
+  EXPECT_FALSE(Scheduler({{4, 0, 0}}).add(jobs.front()));
+}
+
 TEST(Scheduler, RunsEveryJobOnceWithinCoresAndMemory) {
   Random random(1);
   for (int round = 0; round < 50; ++round) {

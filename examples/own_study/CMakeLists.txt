@@ -1,0 +1,6 @@
+cmake_minimum_required(VERSION 3.25)
+project(resting_heart LANGUAGES CXX)
+
+find_package(gridwalk REQUIRED)
+add_executable(resting_heart main.cpp)
+target_link_libraries(resting_heart PRIVATE gridwalk::toolkit)
