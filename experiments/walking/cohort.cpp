@@ -1,0 +1,146 @@
+#include "experiments/walking/cohort.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include <fmt/ranges.h>
+
+#include "kernels/core/parallel.hpp"
+
+namespace gridwalk::walking {
+namespace {
+
+Texts notes_on(const Tally& tally, std::size_t files, const Texts& passed_over) {
+  const std::size_t used = files - passed_over.size();
+  Texts notes{fmt::format("Read {} rows from {} file{}.", tally.rows, used, used > 1 ? "s" : "")};
+  for (const std::string& reason : passed_over) {
+    notes.push_back(fmt::format("Passed over {}.", reason));
+  }
+  if (tally.rows_without_time > 0) {
+    notes.push_back(fmt::format("Left out {} rows with no time.", tally.rows_without_time));
+  }
+  if (tally.missing_counts > 0) {
+    notes.push_back(fmt::format("Took {} missing counts as no steps.", tally.missing_counts));
+  }
+  if (tally.repeats > 0) {
+    notes.push_back(fmt::format(
+        "Dropped {} counts for a time that already had one; {} of them differed, and the larger "
+        "stands.",
+        tally.repeats, tally.conflicts));
+  }
+  return notes;
+}
+
+/// Whether the offset from UTC changes to and fro, as it does where one file gives offsets and
+/// another of the same days does not. The minutes of the two cannot then be put in order.
+bool mixes_clocks(const std::vector<StepMinute>& minutes) {
+  constexpr int most_changes_in_a_day = 4;
+  constexpr int minutes_per_day = 1'440;
+  std::vector<std::int32_t> changes;
+  for (std::size_t now = 1; now < minutes.size(); ++now) {
+    if (minutes[now].local - minutes[now].utc != minutes[now - 1].local - minutes[now - 1].utc) {
+      changes.push_back(minutes[now].utc);
+      if (changes.size() > most_changes_in_a_day &&
+          changes.back() - changes.rbegin()[most_changes_in_a_day] < minutes_per_day) {
+        return true;
+      }
+    }
+  }
+  return false;
+}
+
+void leave_out_short_records(Cohort& cohort, const std::string& paths) {
+  std::size_t most = 0;
+  for (const Person& person : cohort.people) {
+    most = std::max(most, person.days.size());
+  }
+  const std::size_t left_out = std::erase_if(
+      cohort.people, [](const Person& person) { return person.days.size() < least_worn_days; });
+  if (cohort.people.empty()) {
+    throw InputError(fmt::format(
+        "{}: nobody has {} worn days; the most among {} {} is {}. Where each file's name stands "
+        "for its person, data.participant_pattern joins the files of one",
+        paths, least_worn_days, left_out, left_out == 1 ? "person" : "people", most));
+  }
+  if (left_out > 0) {
+    cohort.notes.push_back(fmt::format("Left out {} of {} people, with fewer than {} worn days.",
+                                       left_out, left_out + cohort.people.size(), least_worn_days));
+  }
+}
+
+void count_stray_dates(Cohort& cohort) {
+  constexpr int days_per_year = 365;
+  const auto is_far = [](const WornDay& day, const WornDay& next) {
+    return next.date - day.date > days_per_year;
+  };
+  const auto people = std::ranges::count_if(cohort.people, [&](const Person& person) {
+    return std::ranges::adjacent_find(person.days, is_far) != person.days.end();
+  });
+  if (people > 0) {
+    cohort.notes.push_back(fmt::format(
+        "For {} of the people, over a year lies between two worn days: check for stray dates.",
+        people));
+  }
+}
+
+}  // namespace
+
+Parameters cohort_options(const Parameters& own) {
+  Parameters options = data_options(own);
+  options.push_back({.name = "min_wear_hours",
+                     .kind = Kind::integer,
+                     .fallback = std::int64_t{1},
+                     .least = 0,
+                     .most = hours_per_day});
+  return options;
+}
+
+Cohort read_cohort(const Options& data, Sources& sources, int threads) {
+  const DataOptions options = read_data_options(data, {steps_role});
+  const std::string paths = fmt::to_string(fmt::join(data.texts("path"), ", "));
+  const std::vector<InputFile> files = find_files(options.paths);
+  std::vector<StepTable> tables(files.size());
+  const Texts passed_over =
+      for_each_table(files, options, sources, threads, [&](std::size_t index, const auto& table) {
+        tables[index] = read_step_table(table, threads);
+      });
+
+  Tally tally;
+  MinutesByPerson everyone;
+  for (StepTable& table : tables) {
+    tally += table.tally;
+    everyone.merge(table.minutes);  // which leaves behind those who were already there
+    for (const auto& [name, more] : std::exchange(table.minutes, {})) {
+      everyone[name].insert(everyone[name].end(), more.begin(), more.end());
+    }
+  }
+  if (everyone.empty()) {
+    throw InputError(fmt::format("{}: there is no row with a time below the header", paths));
+  }
+
+  Cohort cohort;
+  for (const auto& [name, minutes] : everyone) {
+    cohort.people.push_back({.name = name});
+  }
+  std::vector<Tally> tallies(everyone.size());
+  parallel_for(everyone.size(), threads, [&](std::size_t index) {
+    Person& person = cohort.people[index];
+    std::vector<StepMinute>& minutes = everyone.at(person.name);
+    join_minutes(minutes, tallies[index]);
+    if (mixes_clocks(minutes)) {
+      throw InputError(fmt::format(
+          "{}: the times of participant {} mix offsets from UTC within a day; set data.time_zone",
+          paths, quote(person.name)));
+    }
+    person.days = worn_days(minutes, static_cast<int>(data.integer("min_wear_hours")));
+  });
+  for (const Tally& own : tallies) {
+    tally += own;
+  }
+  cohort.notes = notes_on(tally, files.size(), passed_over);
+  leave_out_short_records(cohort, paths);
+  count_stray_dates(cohort);
+  return cohort;
+}
+
+}  // namespace gridwalk::walking
