@@ -35,7 +35,6 @@ Texts notes_on(const Tally& tally, std::size_t files, const Texts& passed_over) 
 /// another of the same days does not. The minutes of the two cannot then be put in order.
 bool mixes_clocks(const std::vector<StepMinute>& minutes) {
   constexpr int most_changes_in_a_day = 4;
-  constexpr int minutes_per_day = 1'440;
   std::vector<std::int32_t> changes;
   for (std::size_t now = 1; now < minutes.size(); ++now) {
     if (minutes[now].local - minutes[now].utc != minutes[now - 1].local - minutes[now - 1].utc) {

@@ -14,6 +14,8 @@ inline constexpr std::size_t least_worn_days = 10;
 struct Person {
   std::string name;
   std::vector<WornDay> days;
+
+  bool operator==(const Person&) const = default;
 };
 
 struct Cohort {

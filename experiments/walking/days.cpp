@@ -10,7 +10,7 @@ namespace {
 
 /// A date and an hour of it.
 std::pair<std::int32_t, int> hour_of(const StepMinute& minute) {
-  const std::int64_t hour = floor_divide(minute.local * seconds_per_minute, seconds_per_hour);
+  const std::int64_t hour = floor_divide(minute.local, minutes_per_hour);
   const std::int64_t date = floor_divide(hour, hours_per_day);
   return {date, hour - date * hours_per_day};
 }

@@ -9,7 +9,6 @@
 
 namespace gridwalk::walking {
 
-inline constexpr int hours_per_day = 24;
 /// A walk is this many minutes in a row, or more, each with at least so many steps.
 inline constexpr int least_walk_minutes = 5;
 inline constexpr int least_walk_steps = 60;
@@ -23,6 +22,8 @@ struct WornDay {
   Hours walks;
   /// Those of them that were known at the day's end. A walk that starts at 23:58 is not yet one.
   Hours walks_by_midnight;
+
+  bool operator==(const WornDay&) const = default;
 };
 
 /// The days with steps in at least `least_hours` of their hours, in order.

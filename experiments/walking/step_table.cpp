@@ -16,8 +16,6 @@
 namespace gridwalk::walking {
 namespace {
 
-constexpr int minutes_per_hour = 60;
-constexpr std::int64_t minutes_per_day = 1'440;
 /// Beyond any sprinter.
 constexpr int most_steps_per_minute = 400;
 
@@ -150,7 +148,10 @@ struct Part {
   Coarseness coarseness;
 };
 
-Count start_of(const Moment& moment) {
+Count start_of(Moment moment, std::optional<Zone>& zone) {
+  if (zone) {
+    moment.local = zone->local(moment.utc);  // which moves a time that a clock change skipped
+  }
   const std::int64_t local = floor_divide(moment.local, seconds_per_minute);
   const std::int64_t second = moment.local - local * seconds_per_minute;
   return {{.utc = static_cast<std::int32_t>(floor_divide(moment.utc, seconds_per_minute)),
@@ -159,7 +160,7 @@ Count start_of(const Moment& moment) {
 }
 
 Part read_part(RowCursor row, const std::vector<std::size_t>& columns,
-               const ParticipantReader& participants, TimeReader times) {
+               const ParticipantReader& participants, TimeReader times, std::optional<Zone> zone) {
   Part part;
   while (row.next()) {
     ++part.tally.rows;
@@ -171,7 +172,7 @@ Part read_part(RowCursor row, const std::vector<std::size_t>& columns,
     const std::uint32_t person = part.people.code(participants.read(row));
     part.logs.resize(part.people.size());
     Part::Log& log = part.logs[person];
-    Count count = start_of(*moment);
+    Count count = start_of(*moment, zone);
     part.coarseness.add_gap(count.local - log.last_minute.value_or(count.local));
     log.last_minute = count.local;
     for (const std::size_t column : columns) {
@@ -212,7 +213,7 @@ StepTable read_step_table(const TextTable& table, int threads) {
   const std::vector<RowCursor> cursors = table.parts();
   std::vector<Part> parts(cursors.size());
   parallel_for(parts.size(), threads, [&](std::size_t index) {
-    parts[index] = read_part(cursors[index], columns, participants, times);
+    parts[index] = read_part(cursors[index], columns, participants, times, table.options().zone);
   });
 
   StepTable steps;

@@ -10,6 +10,10 @@
 
 namespace gridwalk::walking {
 
+inline constexpr int minutes_per_hour = 60;
+inline constexpr int hours_per_day = 24;
+inline constexpr int minutes_per_day = minutes_per_hour * hours_per_day;
+
 inline constexpr Role steps_role{"steps", "steps step_count step_total total_steps num_steps step"};
 
 /// A minute with steps in it. Those with none are never kept, so a long gap costs nothing.

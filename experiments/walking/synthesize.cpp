@@ -15,8 +15,6 @@
 namespace gridwalk::walking {
 namespace {
 
-constexpr int minutes_per_hour = 60;
-constexpr int minutes_per_day = minutes_per_hour * hours_per_day;
 constexpr int waking_hour = 7;
 constexpr int bed_hour = 22;
 
