@@ -48,7 +48,7 @@ bool mixes_clocks(const std::vector<StepMinute>& minutes) {
   return false;
 }
 
-void leave_out_short_records(Cohort& cohort, const std::string& paths) {
+void leave_out_short_records(Cohort& cohort, const std::string& paths, std::size_t files) {
   std::size_t most = 0;
   for (const Person& person : cohort.people) {
     most = std::max(most, person.days.size());
@@ -57,9 +57,11 @@ void leave_out_short_records(Cohort& cohort, const std::string& paths) {
       cohort.people, [](const Person& person) { return person.days.size() < least_worn_days; });
   if (cohort.people.empty()) {
     throw InputError(fmt::format(
-        "{}: nobody has {} worn days; the most among {} {} is {}. Where each file's name stands "
-        "for its person, data.participant_pattern joins the files of one",
-        paths, least_worn_days, left_out, left_out == 1 ? "person" : "people", most));
+        "{}: nobody has {} worn days; the most among {} {} is {}{}", paths, least_worn_days,
+        left_out, left_out == 1 ? "person" : "people", most,
+        files > 1
+            ? ". If file names tell who is who, data.participant_pattern can join a person's files"
+            : ""));
   }
   if (left_out > 0) {
     cohort.notes.push_back(fmt::format("Left out {} of {} people, with fewer than {} worn days.",
@@ -116,6 +118,9 @@ Cohort read_cohort(const Options& data, Sources& sources, int threads) {
   if (everyone.empty()) {
     throw InputError(fmt::format("{}: there is no row with a time below the header", paths));
   }
+  if (std::ranges::all_of(everyone, [](const auto& person) { return person.second.empty(); })) {
+    throw InputError(fmt::format("{}: every count of steps is 0 or missing", paths));
+  }
 
   Cohort cohort;
   for (const auto& [name, minutes] : everyone) {
@@ -137,7 +142,7 @@ Cohort read_cohort(const Options& data, Sources& sources, int threads) {
     tally += own;
   }
   cohort.notes = notes_on(tally, files.size(), passed_over);
-  leave_out_short_records(cohort, paths);
+  leave_out_short_records(cohort, paths, files.size() - passed_over.size());
   count_stray_dates(cohort);
   return cohort;
 }

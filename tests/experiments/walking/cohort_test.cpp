@@ -224,6 +224,7 @@ TEST(Readers, BadCellsAreNamedAndMissingOnesCounted) {
   EXPECT_THAT(error_of({{"a.csv", "Id,ActivityHour,Steps00,Steps01\na,2024-03-01 09:00,1,1\n"}}),
               HasSubstr("there is no column \"Steps02\""));
   EXPECT_THAT(error_of({{"a.csv", "time,steps\n"}}), HasSubstr("no row"));
+  EXPECT_THAT(error_of({{"a.csv", "time,steps\n2024-03-01 09:00,\n"}}), HasSubstr("0 or missing"));
   const Texts notes = cohort_of({{"a.csv", table + "a,,5\na,2024-03-01 09:00,NA\n"}}).notes;
   EXPECT_THAT(notes, Contains("Left out 1 rows with no time."));
   EXPECT_THAT(notes, Contains("Took 1 missing counts as no steps."));
