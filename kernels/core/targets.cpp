@@ -42,4 +42,15 @@ std::vector<double> class_weights(const Targets& targets, std::size_t rows) {
   return totals;
 }
 
+double mean_value(const Targets& targets) {
+  double weight = 0;
+  double sum = 0;
+  // Taken from the first value, the mean of a constant is exact.
+  for (std::size_t row = 0; row < targets.values.size(); ++row) {
+    weight += targets.weight(row);
+    sum += targets.weight(row) * (targets.values[row] - targets.values.front());
+  }
+  return targets.values.front() + sum / weight;
+}
+
 }  // namespace gridwalk

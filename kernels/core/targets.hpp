@@ -14,4 +14,7 @@ void check_targets(const Targets& targets, std::size_t rows);
 /// two classes or more, and each class has some weight.
 std::vector<double> class_weights(const Targets& targets, std::size_t rows);
 
+/// The weighted mean of a regression's checked targets.
+double mean_value(const Targets& targets);
+
 }  // namespace gridwalk
