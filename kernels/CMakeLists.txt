@@ -7,3 +7,7 @@ target_compile_definitions(gridwalk_kernels PRIVATE EIGEN_DONT_PARALLELIZE)
 # time. The mask holds SSE2 to SSE4 and the AVX-512 dialects, some of which Highway 1.0 cannot name.
 target_compile_definitions(gridwalk_kernels PUBLIC
   "HWY_DISABLED_TARGETS=(0x58F8LL|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")
+
+# For the trees: a vectorised sort, and XGBoost, which speaks JSON.
+target_link_libraries(gridwalk_kernels PRIVATE PkgConfig::hwy_contrib PkgConfig::xgboost fmt::fmt
+                      nlohmann_json::nlohmann_json)
