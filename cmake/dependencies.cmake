@@ -21,3 +21,4 @@ pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 # The versions that can change a score or a timing. MPI and HDF5 report their own.
 list(APPEND gridwalk_libraries "${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}"
      "Highway ${hwy_VERSION}" "Eigen ${Eigen3_VERSION}" "Abseil ${absl_VERSION}")
+list(APPEND gridwalk_libraries "XGBoost ${xgboost_VERSION}")

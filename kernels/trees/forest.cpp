@@ -189,13 +189,13 @@ Tree grow_tree(const Training& training, Random random, const std::stop_token& s
   return grow(std::vector<double>(tally_targets + classes));
 }
 
-std::size_t tried_columns(std::size_t width, const Targets& targets, double share) {
-  const double usual = targets.classes == 0 ? width : std::sqrt(width);
-  return std::max<std::size_t>(1, share == 0 ? usual : share * width);
-}
-
 }  // namespace
 }  // namespace trees
+
+std::size_t tried_columns(std::size_t columns, std::size_t classes, double share) {
+  const double usual = classes == 0 ? columns : std::sqrt(columns);
+  return std::max<std::size_t>(1, share == 0 ? usual : share * columns);
+}
 
 TreeEnsemble fit_tree(const Features& features, const Targets& targets, const TreeOptions& options,
                       const std::stop_token& stop) {
@@ -214,7 +214,7 @@ TreeEnsemble fit_forest(const Features& features, const Targets& targets,
   trees::Training training{
       .targets = targets,
       .options = options,
-      .tried_columns = trees::tried_columns(features.width(), targets, options.column_share),
+      .tried_columns = tried_columns(features.width(), targets.classes, options.column_share),
       .centre = targets.classes == 0 ? mean_value(targets) : 0};
   for (const FeatureBlock& block : features.blocks) {
     throw_if_stopped(stop);

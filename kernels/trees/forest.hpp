@@ -26,6 +26,9 @@ struct ForestOptions {
   bool bootstrap = true;
 };
 
+/// How many columns each split tries under a `column_share`.
+std::size_t tried_columns(std::size_t columns, std::size_t classes, double share);
+
 /// CART (Breiman et al. 1984) with exact splits, by Gini impurity or squared error.
 TreeEnsemble fit_tree(const Features& features, const Targets& targets, const TreeOptions& options,
                       const std::stop_token& stop = {});

@@ -1,0 +1,35 @@
+#include "kernels/linear/ridge.hpp"
+
+#include <algorithm>
+
+#include "experiments/toolkit/evaluation/model.hpp"
+
+namespace gridwalk {
+namespace {
+
+FittedModel fit(const FitRequest& request) {
+  RidgeModel model = fit_ridge(request.training.features, request.training.targets,
+                               {.l2 = request.setting.real("l2")}, request.stop);
+  const int iterations = model.iterations;
+  return {.predict = [fitted = std::move(model)](
+                         const Features& features) { return Forecast{predict(fitted, features)}; },
+          .iterations = iterations};
+}
+
+FitNeeds needs(const Setting& /*setting*/, const FitSize& size) {
+  const double factor_bytes = std::min(8 * size.columns * size.columns, 0x1p27);
+  return {.cost = 1e-8 * size.cells + 1e-7 * size.rows,
+          .memory_bytes = 4 * size.cells + 100 * size.rows + 400 * size.columns + factor_bytes};
+}
+
+}  // namespace
+
+Model ridge_model() {
+  return {.schema = {"ridge", {{.name = "l2", .kind = Kind::real, .fallback = 1.0, .least = 0}}},
+          .classifies = false,
+          .regresses = true,
+          .fit = fit,
+          .needs = needs};
+}
+
+}  // namespace gridwalk

@@ -1,0 +1,53 @@
+#include "kernels/svm/svm.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "experiments/toolkit/evaluation/model.hpp"
+
+namespace gridwalk {
+namespace {
+
+FittedModel fit(const FitRequest& request) {
+  const SvmOptions options{.c = request.setting.real("c"),
+                           .gamma = request.setting.real("gamma"),
+                           .seed = request.seed,
+                           .threads = request.threads};
+  SvmModel model =
+      fit_svm(request.training.features, request.training.targets, options, request.stop);
+  const auto iterations = static_cast<std::int64_t>(model.iterations);
+  return {.predict =
+              [fitted = std::move(model), threads = request.threads,
+               stop = request.stop](const Features& features) {
+                SvmForecast forecast = predict(fitted, features, threads, stop);
+                return Forecast{std::move(forecast.probabilities), std::move(forecast.labels)};
+              },
+          .iterations = iterations};
+}
+
+/// Once the kernel outgrows its cache, each of the four solutions works it out again.
+FitNeeds needs(const Setting& setting, const FitSize& size) {
+  const double pairs = size.rows * size.rows;
+  const double entries = size.cells / std::max(size.variables, 1.0);
+  const double cache_bytes = std::min<double>(4 * pairs, SvmOptions{}.cache_bytes);
+  const double passes = 1 + 4 * (1 - cache_bytes / (4 * pairs));
+  const double kernel_cost = 1e-9 * pairs + 2e-11 * entries * size.cells;
+  const double kept_bytes = std::min(4 * entries * entries, 0x1p26);
+  return {.cost = (1e-9 * pairs + passes * kernel_cost) *
+                  std::pow(std::max(setting.real("c"), 1.0), 0.3),
+          .memory_bytes =
+              cache_bytes + kept_bytes + 8 * size.cells + size.rows * (600 + 16 * size.classes)};
+}
+
+}  // namespace
+
+Model svm_model() {
+  return {
+      .schema = {"svm",
+                 {{.name = "c", .kind = Kind::real, .fallback = 1.0, .least = 1e-9, .most = 1e9},
+                  {.name = "gamma", .kind = Kind::real, .fallback = 0.0, .least = 0, .most = 1e9}}},
+      .fit = fit,
+      .needs = needs};
+}
+
+}  // namespace gridwalk
