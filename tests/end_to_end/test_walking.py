@@ -106,7 +106,9 @@ def test_a_list_of_splits_gives_each_on_balanced_rows(tmp_path):
     gridwalk("run", "walking", "--only", "logistic", "--out", result, settings=settings)
     trials = table(result, "trials")
     assert sorted(zip(trials["split"], trials["model"], strict=True)) == sorted(
-        (split, model) for split in ("participant", "shuffled") for model in ["logistic", *BASELINES]
+        (split, model)
+        for split in ("participant", "shuffled")
+        for model in ["logistic", *BASELINES]
     )
     predictions = table(result, "predictions")
     for trial in trials[trials["model"] == "logistic"].itertuples():
