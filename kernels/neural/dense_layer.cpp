@@ -7,9 +7,34 @@
 #include "kernels/core/product.hpp"
 #include "kernels/neural/activation.hpp"
 #include "kernels/neural/row_sums.hpp"
+#include "kernels/neural/sparse_product.hpp"
 
 namespace gridwalk {
 namespace {
+
+/// An output layer has so few columns that most lanes of a vector along them would be idle.
+bool is_narrow(ConstFloatView matrix) {
+  return matrix.columns > 0 && matrix.columns <= 4;
+}
+
+/// Whether to multiply by the slopes' nonzero values alone, which costs a transposition.
+bool pays_to_skip(ConstFloatView slopes) {
+  return is_narrow(slopes) || (slopes.rows >= 128 && is_sparse(slopes));
+}
+
+ConstFloatView transposed(ConstFloatView source, Tensor& room) {
+  room.reshape(source.columns, source.rows);
+  const FloatView result = room.view();
+  for (std::size_t first = 0; first < source.rows; first += line_floats) {
+    const std::size_t end = std::min(source.rows, first + line_floats);
+    for (std::size_t column = 0; column < source.columns; ++column) {
+      for (std::size_t row = first; row < end; ++row) {
+        result.row(column)[row] = source.row(row)[column];
+      }
+    }
+  }
+  return result;
+}
 
 /// May work in place, since units rise.
 void pack(std::span<const float> row, std::span<const std::uint32_t> units, float* packed) {
@@ -39,6 +64,31 @@ ConstFloatView live_weights(ConstFloatView weights, const Signals& inputs, Stret
     pack(weights.row(rows[index]), outputs.units, room.row(index).data());
   }
   return room.view();
+}
+
+/// result = slopes × weightsᵀ
+void spread_slopes(ConstFloatView slopes, ConstFloatView weights, FloatView result, Tensor& room) {
+  if (pays_to_skip(slopes)) {
+    multiply_sparse(slopes, Left::plain, transposed(weights, room), result);
+  } else {
+    multiply(slopes, weights, result, {.transpose_right = true});
+  }
+}
+
+/// valuesᵀ × slopes, in `scratch.weights`.
+ConstFloatView weight_gradient(ConstFloatView values, ConstFloatView slopes, Scratch& scratch) {
+  Tensor& gradient = scratch.weights;
+  gradient.reshape(values.columns, slopes.columns);
+  if (!is_narrow(slopes) && is_sparse(values)) {
+    multiply_sparse(values, Left::transposed, slopes, gradient.view());
+  } else if (pays_to_skip(slopes)) {
+    scratch.transposed.reshape(slopes.columns, values.columns);
+    multiply_sparse(slopes, Left::transposed, values, scratch.transposed.view());
+    transposed(scratch.transposed.view(), gradient);
+  } else {
+    multiply(values, slopes, gradient.view(), {.transpose_left = true});
+  }
+  return gradient.view();
 }
 
 }  // namespace
@@ -90,8 +140,18 @@ void weigh_inputs(const Signals& inputs, ConstFloatView weights, FloatView sums,
     }
     return;
   }
-  multiply(inputs.live(),
-           inputs.all_live() ? weights : copy_rows(weights, inputs.units, scratch.weights), sums);
+  const ConstFloatView live =
+      inputs.all_live() ? weights : copy_rows(weights, inputs.units, scratch.weights);
+  if (is_narrow(sums)) {
+    const ConstFloatView columns = transposed(live, scratch.transposed);
+    for (std::size_t column = 0; column < sums.columns; ++column) {
+      multiply_column(inputs.live(), columns.row(column).data(), sums.column_range(column, 1));
+    }
+  } else if (is_sparse(inputs.live())) {
+    multiply_sparse(inputs.live(), Left::plain, live, sums);
+  } else {
+    multiply(inputs.live(), live, sums);
+  }
 }
 
 void learn_dense_layer(const LearningLayer& layer, Signals& inputs, const Signals& slopes,
@@ -101,12 +161,11 @@ void learn_dense_layer(const LearningLayer& layer, Signals& inputs, const Signal
     Tensor& input_slopes = scratch.sums;
     if (layer.input_gain != 0) {
       input_slopes.reshape(values.rows, values.columns);
-      multiply(slopes.live(), live_weights(layer.weights, inputs, stretch, slopes, scratch.weights),
-               input_slopes.view(), {.transpose_right = true});
+      spread_slopes(slopes.live(),
+                    live_weights(layer.weights, inputs, stretch, slopes, scratch.weights),
+                    input_slopes.view(), scratch.transposed);
     }
-    Tensor& gradient = scratch.weights;
-    gradient.reshape(stretch.count, slopes.units.size());
-    multiply(values, slopes.live(), gradient.view(), {.transpose_left = true});
+    const ConstFloatView gradient = weight_gradient(values, slopes.live(), scratch);
     Unpacker unpack(slopes, scratch.row);
     for (std::size_t index = 0; index < stretch.count; ++index) {
       adam.update(layer.tensor, inputs.units[stretch.first + index], unpack(gradient.row(index)));

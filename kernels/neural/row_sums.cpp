@@ -1,5 +1,6 @@
 #include "kernels/neural/row_sums.hpp"
 
+#include <algorithm>
 #include <array>
 #include <numeric>
 
@@ -60,16 +61,22 @@ void sum_scaled(std::span<const std::uint32_t> rows, const float* scales, ConstF
 
 void sum_down(ConstFloatView source, FloatView sums) {
   const Floats d;
-  for (std::size_t at = 0; at < source.columns; at += hn::Lanes(d)) {
-    auto total = hn::Zero(d);
-    auto magnitude = hn::Zero(d);
-    for (std::size_t row = 0; row < source.rows; ++row) {
-      const auto term = hn::Load(d, &source.row(row)[at]);
-      total += term;
-      magnitude += hn::Abs(term);
+  std::ranges::fill(sums.row(0), 0.0F);
+  std::ranges::fill(sums.row(1), 0.0F);
+  // A few rows at a time, so that the sums of several columns are under way at once.
+  for (std::size_t first = 0; first < source.rows; first += 8) {
+    const std::size_t end = std::min(source.rows, first + 8);
+    for (std::size_t at = 0; at < source.columns; at += hn::Lanes(d)) {
+      auto total = hn::Load(d, &sums.row(0)[at]);
+      auto magnitude = hn::Load(d, &sums.row(1)[at]);
+      for (std::size_t row = first; row < end; ++row) {
+        const auto term = hn::Load(d, &source.row(row)[at]);
+        total += term;
+        magnitude += hn::Abs(term);
+      }
+      hn::Store(total, d, &sums.row(0)[at]);
+      hn::Store(magnitude, d, &sums.row(1)[at]);
     }
-    hn::Store(total, d, &sums.row(0)[at]);
-    hn::Store(magnitude, d, &sums.row(1)[at]);
   }
 }
 

@@ -13,16 +13,14 @@ namespace {
 float* allocate(std::size_t floats) {
   constexpr std::size_t huge_page = 2U << 20U;
   const std::size_t bytes = floats * sizeof(float);
-  const bool large = bytes >= huge_page / 2;
-  const std::size_t alignment = large ? huge_page : line_floats * sizeof(float);
-  const std::size_t rounded = (bytes + alignment - 1) / alignment * alignment;
-  void* memory = std::aligned_alloc(alignment, rounded);
-  if (memory == nullptr) {
+  const bool large = bytes >= 2 * huge_page;
+  void* memory = nullptr;
+  if (posix_memalign(&memory, large ? huge_page : line_floats * sizeof(float), bytes) != 0) {
     throw std::bad_alloc();
   }
   if (large) {
     // Only a hint: layers are read across their rows, which would touch a small page for each.
-    madvise(memory, rounded, MADV_HUGEPAGE);
+    madvise(memory, bytes, MADV_HUGEPAGE);
   }
   return static_cast<float*>(memory);
 }

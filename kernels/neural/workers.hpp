@@ -20,6 +20,7 @@ struct Stretch {
 /// Memory of one thread that outlives a call, so that a training step allocates nothing.
 struct Scratch {
   Tensor weights;
+  Tensor transposed;
   Tensor sums;
   Tensor row;
 };

@@ -162,6 +162,7 @@ TEST(Mlp, TwentyStepsMatchThePlainNetwork) {
            {.name = "row weights", .shapes = mixed, .classes = 5, .widths = {21}, .weighted = true},
            {.name = "weighted mean", .shapes = days, .classes = 0, .widths = {8}, .weighted = true},
            {.name = "many classes", .shapes = numbers, .classes = 40, .widths = {9}, .threads = 2},
+           {.name = "large batch", .shapes = numbers, .widths = {140, 50}, .batch_size = 150},
            {.name = "width 1", .shapes = mixed, .widths = {1, 1, 1}},
            {.name = "no hidden layer", .shapes = mixed, .classes = 3},
            {.name = "no input", .widths = {6}},
