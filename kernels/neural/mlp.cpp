@@ -5,6 +5,7 @@
 #include <stdexcept>
 #include <utility>
 
+#include "kernels/core/targets.hpp"
 #include "kernels/neural/dense_layer.hpp"
 #include "kernels/neural/level_layer.hpp"
 #include "kernels/neural/mlp_pass.hpp"
@@ -26,16 +27,9 @@ double total_weight(const LabelledRows& rows) {
 }
 
 void check(const LabelledRows& rows, std::size_t classes) {
-  const Targets& targets = rows.targets;
-  const std::size_t count = classes == 0 ? targets.values.size() : targets.labels.size();
-  const auto is_class = [&](std::size_t label) { return label < classes; };
-  if (count != rows.features.rows ||
-      (!targets.weights.empty() && targets.weights.size() != count) ||
-      (classes != 0 && !std::ranges::all_of(targets.labels, is_class))) {
-    throw std::invalid_argument("the targets do not fit the rows");
-  }
-  if (classes == 1 || total_weight(rows) <= 0) {
-    throw std::invalid_argument("a network needs rows with weight, of two classes or with numbers");
+  check_targets(rows.targets, rows.features.rows);
+  if (classes == 1 || rows.targets.classes != classes) {
+    throw std::invalid_argument("a network needs two classes or more, the same in all its rows");
   }
 }
 

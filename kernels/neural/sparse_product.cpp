@@ -146,7 +146,8 @@ void multiply_rows(ConstFloatView left, const float* column, FloatView result) {
     const float* values = left.row(row).data();
     auto total = hn::Zero(d);
     if (whole < left.columns) {
-      total = hn::IfThenElseZero(in_tail, hn::Load(d, values + whole) * hn::Load(d, column + whole));
+      total =
+          hn::IfThenElseZero(in_tail, hn::Load(d, values + whole) * hn::Load(d, column + whole));
     }
     for (std::size_t at = 0; at < whole; at += hn::Lanes(d)) {
       total = hn::MulAdd(hn::Load(d, values + at), hn::Load(d, column + at), total);

@@ -6,11 +6,13 @@ namespace gridwalk {
 
 // Each is in the file of its name in models/.
 Model logistic_model();
+Model mlp_model();
 Model naive_bayes_model();
 
 const std::vector<Model>& catalogue() {
   static const std::vector<Model> models{
       logistic_model(),
+      mlp_model(),
       naive_bayes_model(),
   };
   return models;
