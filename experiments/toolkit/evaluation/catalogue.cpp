@@ -6,6 +6,7 @@ namespace gridwalk {
 
 // Each is in the file of its name in models/, but the tree is with the forest.
 Model logistic_model();
+Model mlp_model();
 Model naive_bayes_model();
 Model ridge_model();
 Model tree_model();
@@ -16,6 +17,7 @@ Model svm_model();
 const std::vector<Model>& catalogue() {
   static const std::vector<Model> models{
       logistic_model(),
+      mlp_model(),
       naive_bayes_model(),
       ridge_model(),
       tree_model(),
