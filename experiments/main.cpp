@@ -2,9 +2,14 @@
 #include "experiments/command/study.hpp"
 #include "experiments/sedentary/study.hpp"
 #include "experiments/table/study.hpp"
+#include "experiments/walking/study.hpp"
 
 int main(int argc, char** argv) {
-  return gridwalk::run_command_line(
-      argc, argv,
-      {gridwalk::sedentary_study(), gridwalk::table_study(), gridwalk::command_study()});
+  return gridwalk::run_command_line(argc, argv,
+                                    {
+                                        gridwalk::sedentary_study(),
+                                        gridwalk::walking_study(),
+                                        gridwalk::table_study(),
+                                        gridwalk::command_study(),
+                                    });
 }
