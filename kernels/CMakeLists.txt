@@ -1,6 +1,6 @@
 gridwalk_layer(kernels .)
 target_link_libraries(gridwalk_kernels PUBLIC OpenMP::OpenMP_CXX PkgConfig::hwy
-                      PRIVATE Eigen3::Eigen Boost::headers)
+                      PRIVATE Eigen3::Eigen Boost::headers oneDNN)
 target_compile_definitions(gridwalk_kernels PRIVATE EIGEN_DONT_PARALLELIZE)
 
 # Kernels are compiled for AVX2, AVX-512, NEON and plain C++; the other variants only add build
