@@ -1,0 +1,216 @@
+#include "kernels/cluster/ward/merge_loop.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <cstdio>
+#include <deque>
+#include <utility>
+
+#include "kernels/cluster/ward/tune.hpp"
+#include "kernels/core/stop.hpp"
+
+namespace gridwalk {
+namespace {
+
+/// Ward's criterion is reducible: a union is never nearer to a third cluster than the nearer of its
+/// parts was (Bruynooghe 1978). So two clusters that are each other's nearest may merge at once, in
+/// any order, and a cluster's nearest neighbour stays so until that neighbour merges.
+///
+/// The loop follows many chains of nearest neighbours side by side, in rounds. It searches for a
+/// cluster when a chain leads to it, and fills the round from a queue of others. A round costs time
+/// only for the clusters it touches. Every rank runs the same loop; only the searches are shared.
+class MergeLoop {
+ public:
+  MergeLoop(Clusters& clusters, NeighbourSearch& search, const Workers& workers,
+            std::vector<Join>& joins)
+      : clusters_(clusters),
+        search_(search),
+        workers_(workers),
+        joins_(joins),
+        links_(clusters.slots()) {
+    for (Slot slot = 0; slot < links_.size(); ++slot) {
+      queue_.push_back(slot);
+    }
+  }
+
+  void run() {
+    std::vector<Slot> round;
+    std::size_t rounds = 0, queries = 0;
+    while (clusters_.count() > 1) {
+      throw_if_stopped(workers_.stop);
+      fill_round();
+      round.swap(due_);
+      due_.clear();
+      find_neighbours(round);
+      ++rounds;
+      queries += round.size();
+      for (std::size_t index = 0; index < round.size(); ++index) {
+        link(round[index], found_[index]);
+      }
+      for (const Slot slot : round) {
+        follow(slot);
+      }
+    }
+    if (tune("STATS", 0)) std::fprintf(stderr, "rounds %zu queries/slot %.2f\n", rounds, 1.0 * queries / links_.size());
+  }
+
+ private:
+  enum class State : std::uint8_t {
+    idle,    ///< its neighbour is unknown, and no other cluster waits for it
+    due,     ///< to be searched in the next round
+    linked,  ///< its neighbour is known
+    gone,
+  };
+
+  struct Link {
+    double cost = 0;
+    Slot neighbour = no_slot;
+    /// The clusters whose neighbour this is form a list.
+    Slot first_follower = no_slot;
+    Slot next_follower = no_slot;
+    std::uint32_t last_join = no_slot;
+    State state = State::idle;
+  };
+
+  void wake(Slot slot) {
+    if (links_[slot].state == State::idle) {
+      links_[slot].state = State::due;
+      due_.push_back(slot);
+    }
+  }
+
+  /// Small rounds waste fewer searches on neighbours that are about to merge, and large ones keep
+  /// more cores busy. The size may not depend on the cores, or rounding could change the tree.
+  void fill_round() {
+    const std::size_t size = std::max<std::size_t>(clusters_.count() / tune("SHARE", 16), tune("LEAST", 512));
+    while (due_.size() < size && !queue_.empty()) {
+      wake(queue_.front());
+      queue_.pop_front();
+    }
+  }
+
+  void find_neighbours(std::span<const Slot> round) {
+    search_.start_round();
+    found_.resize(round.size());
+    const std::uint32_t ranks = workers_.team.size();
+    if (ranks == 1 || round.size() < search_.least_shared()) {
+      search_.find(round, found_);
+      return;
+    }
+    // A slot always goes to the same rank, which may remember its last search. Slots that follow
+    // each other lie close together, and share what they read.
+    const int rank = workers_.team.rank();
+    std::vector<int> owners(round.size());
+    std::vector<Slot> mine;
+    for (std::size_t index = 0; index < round.size(); ++index) {
+      owners[index] = static_cast<int>(round[index] / 16 % ranks);
+      if (owners[index] == rank) {
+        mine.push_back(round[index]);
+      }
+    }
+    std::vector<Neighbour> answers(mine.size());
+    search_.find(mine, answers);
+    workers_.gather<Neighbour>(answers, owners, found_);
+  }
+
+  void link(Slot slot, const Neighbour& nearest) {
+    Link& link = links_[slot];
+    link.cost = nearest.cost;
+    link.neighbour = nearest.slot;
+    link.next_follower = std::exchange(links_[nearest.slot].first_follower, slot);
+    link.state = State::linked;
+  }
+
+  void unlink(Slot slot) {
+    Slot* place = &links_[links_[slot].neighbour].first_follower;
+    while (*place != slot) {
+      place = &links_[*place].next_follower;
+    }
+    *place = links_[slot].next_follower;
+  }
+
+  /// Takes one step along the chain from a cluster that was just searched.
+  void follow(Slot slot) {
+    const Link& link = links_[slot];
+    if (link.state != State::linked) {
+      return;
+    }
+    const Link& next = links_[link.neighbour];
+    if (next.state != State::linked) {
+      wake(link.neighbour);
+    } else if (next.neighbour == slot) {
+      merge(slot, link.neighbour);
+    } else if (link.cost <= next.cost &&
+               Neighbour{link.cost, clusters_.first_row(slot)} <
+                   Neighbour{next.cost, clusters_.first_row(next.neighbour)}) {
+      // Rounding has made a union a hair nearer than its parts. Left so, the chain could loop.
+      unlink(link.neighbour);
+      merge(slot, link.neighbour);
+    }
+  }
+
+  void merge(Slot kept, Slot gone) {
+    record(kept, gone);
+    if (clusters_.size(kept) < clusters_.size(gone)) {
+      std::swap(kept, gone);
+    }
+    clusters_.merge(kept, gone);
+    search_.merged(kept, gone);
+    links_[kept].last_join = joins_.size() - 1;
+    links_[kept].state = State::idle;
+    links_[gone].state = State::gone;
+    queue_.push_back(kept);
+    release_followers(kept);
+    release_followers(gone);
+  }
+
+  void record(Slot a, Slot b) {
+    Join join{links_[a].cost, std::min(clusters_.first_row(a), clusters_.first_row(b)),
+              std::max(clusters_.first_row(a), clusters_.first_row(b))};
+    for (const auto earlier : {links_[a].last_join, links_[b].last_join}) {
+      // Rounding may not sort a join before one that made its parts.
+      if (earlier != no_slot && join < joins_[earlier]) {
+        join.cost = std::nextafter(joins_[earlier].cost, HUGE_VAL);
+      }
+    }
+    joins_.push_back(join);
+  }
+
+  /// Those that pointed at a merged cluster need a new search, but only a chain makes it urgent.
+  /// Few of the others are queued: if all clusters are equally far apart, all point at the same one,
+  /// and searching for them after each merge would take cubic time.
+  void release_followers(Slot merged) {
+    int queued = 0;
+    for (Slot slot = std::exchange(links_[merged].first_follower, no_slot); slot != no_slot;
+         slot = links_[slot].next_follower) {
+      Link& link = links_[slot];
+      if (link.state != State::linked) {
+        continue;
+      }
+      link.state = State::idle;
+      if (link.first_follower != no_slot) {
+        wake(slot);
+      } else if (queued++ < tune("QUEUED", 1)) {
+        queue_.push_back(slot);
+      }
+    }
+  }
+
+  Clusters& clusters_;
+  NeighbourSearch& search_;
+  const Workers& workers_;
+  std::vector<Join>& joins_;
+  std::vector<Link> links_;
+  std::deque<Slot> queue_;
+  std::vector<Slot> due_;
+  std::vector<Neighbour> found_;
+};
+
+}  // namespace
+
+void merge_all(Clusters& clusters, NeighbourSearch& search, const Workers& workers,
+               std::vector<Join>& joins) {
+  MergeLoop(clusters, search, workers, joins).run();
+}
+
+}  // namespace gridwalk

@@ -1,0 +1,130 @@
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <variant>
+
+#include "kernels/cluster/blocks.hpp"
+#include "kernels/cluster/ward/box_tree.hpp"
+#include "kernels/cluster/ward/search.hpp"
+#include "kernels/cluster/ward/tune.hpp"
+#include "kernels/core/stop.hpp"
+
+namespace gridwalk {
+namespace {
+
+using AnyBoxTree = std::variant<std::unique_ptr<BoxTree<float>>, std::unique_ptr<BoxTree<double>>>;
+
+/// Whether single precision, measured from `origin`, tells neighbours apart nearly everywhere.
+/// Where it does not, the search stays right but must compare them all exactly.
+bool floats_suffice(const Clusters& clusters, std::span<const Slot> slots,
+                    std::span<const double> origin) {
+  constexpr std::size_t most_blurred_leaves = 32;
+  std::size_t blurred = 0;
+  for (std::size_t position = 0; position < slots.size(); ++position) {
+    const bool sampled = position % tree_fanout == 1;
+    double length = 0;
+    double gap = 0;
+    for (std::size_t column = 0; column < origin.size(); ++column) {
+      const double value = clusters.centre(slots[position], column, origin[column]);
+      length = std::max(length, std::abs(value));
+      if (sampled) {
+        gap += std::abs(value - clusters.centre(slots[position - 1], column, origin[column]));
+      }
+    }
+    blurred += sampled && gap < 1e-6 * length + 1e-12 ? 1 : 0;
+    // Squares times sizes must not overflow.
+    if (length > 1e12 || blurred > most_blurred_leaves) {
+      return false;
+    }
+  }
+  return true;
+}
+
+class TreeSearch final : public NeighbourSearch {
+ public:
+  TreeSearch(const Clusters& clusters, const Workers& workers)
+      : clusters_(clusters), workers_(workers), slots_(clusters.slots()), positions_(slots_.size()) {
+    std::iota(slots_.begin(), slots_.end(), 0);
+    build();
+  }
+
+  std::size_t least_shared() const override { return 128; }
+
+  /// Merges leave holes and swollen boxes, so the tree is built anew as the clusters thin out.
+  void start_round() override {
+    if (clusters_.count() > tune("REBUILD", 0.6) * slots_.size()) {
+      return;
+    }
+    tree_ = {};
+    std::erase_if(slots_, [&](Slot slot) { return clusters_.size(slot) == 0; });
+    Matrix<double> centres(slots_.size(), clusters_.columns());
+    const Blocks blocks = Blocks::of_rows(centres.rows(), centres.columns());
+    blocks.for_each(workers_.threads, [&](auto, std::size_t begin, std::size_t end) {
+      for (std::size_t index = begin; index < end; ++index) {
+        for (std::size_t column = 0; column < centres.columns(); ++column) {
+          centres(index, column) = clusters_.centre(slots_[index], column);
+        }
+      }
+    });
+    std::vector<std::uint32_t> order(slots_.size());
+    std::iota(order.begin(), order.end(), 0);
+    spatial_order(centres, order, workers_);
+    std::ranges::transform(order, order.begin(), [&](std::uint32_t index) { return slots_[index]; });
+    slots_ = std::move(order);
+    build();
+  }
+
+  void find(std::span<const Slot> queries, std::span<Neighbour> found) override {
+    Blocks{queries.size(), 128}.for_each(workers_.threads, [&](auto, auto begin, auto end) {
+      throw_if_stopped(workers_.stop);
+      std::vector<std::uint32_t> candidates;
+      for (std::size_t index = begin; index < end; ++index) {
+        const Slot query = queries[index];
+        std::visit([&](auto& tree) { tree->candidates(positions_[query], candidates); }, tree_);
+        Neighbour nearest;
+        for (const auto position : candidates) {
+          nearest = std::min(nearest, clusters_.neighbour(query, slots_[position]));
+        }
+        found[index] = nearest;
+      }
+    });
+  }
+
+  void merged(Slot kept, Slot gone) override {
+    std::visit(
+        [&](auto& tree) {
+          tree->move(positions_[kept], clusters_, kept);
+          tree->remove(positions_[gone]);
+        },
+        tree_);
+  }
+
+ private:
+  void build() {
+    for (std::size_t position = 0; position < slots_.size(); ++position) {
+      positions_[slots_[position]] = position;
+    }
+    const auto origin = typical_centre(clusters_, slots_);
+    if (floats_suffice(clusters_, slots_, origin)) {
+      tree_ = std::make_unique<BoxTree<float>>(clusters_, slots_, origin, workers_.threads);
+    } else {
+      tree_ = std::make_unique<BoxTree<double>>(
+          clusters_, slots_, std::vector<double>(origin.size()), workers_.threads);
+    }
+  }
+
+  const Clusters& clusters_;
+  const Workers& workers_;
+  std::vector<Slot> slots_;               ///< by position in the tree
+  std::vector<std::uint32_t> positions_;  ///< by slot
+  AnyBoxTree tree_;
+};
+
+}  // namespace
+
+std::unique_ptr<NeighbourSearch> make_tree_search(const Clusters& clusters,
+                                                  const Workers& workers) {
+  return std::make_unique<TreeSearch>(clusters, workers);
+}
+
+}  // namespace gridwalk
