@@ -16,6 +16,9 @@ double information(double count, double row, double column, double total) {
 /// The mean of that term if the labels were shuffled, when the count is hypergeometric. The chances
 /// are stepped outwards from the most likely count until they no longer matter.
 double expected_information(double row, double column, double total) {
+  if (row == 0 || column == 0) {
+    return 0;
+  }
   const double mode = std::floor((row + 1) * (column + 1) / (total + 2));
   // chance(count + 1) / chance(count)
   const auto ratio = [&](double count) {

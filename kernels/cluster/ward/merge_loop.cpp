@@ -151,7 +151,9 @@ class MergeLoop {
 
   void merge(Slot kept, Slot gone) {
     record(kept, gone);
-    if (clusters_.size(kept) < clusters_.size(gone)) {
+    // The larger part stays, since its centre moves less. Which was found first must not matter.
+    if (std::pair(clusters_.size(kept), clusters_.first_row(gone)) <
+        std::pair(clusters_.size(gone), clusters_.first_row(kept))) {
       std::swap(kept, gone);
     }
     clusters_.merge(kept, gone);
