@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <span>
 
 #include "kernels/core/parallel.hpp"
 
@@ -20,6 +21,11 @@ struct Blocks {
   }
 
   std::size_t count() const { return (total + length - 1) / length; }
+
+  template <class T>
+  std::span<T> part(std::size_t block, std::span<T> items) const {
+    return items.subspan(block * length, std::min(length, total - block * length));
+  }
 
   /// Calls body(block, begin, end) for each run.
   void for_each(int threads, const auto& body) const {

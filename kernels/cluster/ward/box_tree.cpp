@@ -1,12 +1,14 @@
 #include "kernels/cluster/ward/box_tree.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <limits>
 #include <new>
 #include <utility>
 
 #include "kernels/cluster/blocks.hpp"
+#include "kernels/cluster/ward/tune.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/cluster/ward/box_tree.cpp"
@@ -19,11 +21,30 @@ namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-/// One query. It starts in its own leaf and climbs, and at each height takes in the siblings that
-/// could hold something cheaper. It descends through them a whole level at a time, which leaves
-/// the processor almost no branch to mispredict.
+/// Buffers that grow to the largest need and are used again. A visit is a node and a query in one
+/// number: node × batch + query.
 template <class T>
-class Query {
+struct Scratch {
+  std::vector<T> points;
+  std::vector<hwy::MakeUnsigned<T>> visits;
+  std::vector<hwy::MakeUnsigned<T>> next_visits;
+  std::vector<hwy::MakeUnsigned<T>> hits;
+};
+
+template <class Buffer>
+void make_room(Buffer& buffer, std::size_t size) {
+  if (buffer.size() < size) {
+    buffer.resize(2 * size);
+  }
+}
+
+/// A batch of queries. Each starts in its own leaf and climbs, and at each height takes in the
+/// siblings that could hold something cheaper. The whole batch descends through them a level at a
+/// time, in long loops that leave the processor almost no branch to mispredict.
+///
+/// `Columns` is the number of columns, or 0 if only the tree knows it.
+template <class T, std::size_t Columns>
+class Batch {
   using Index = hwy::MakeUnsigned<T>;
   using Tag = hn::CappedTag<T, tree_fanout>;
   using Vector = hn::Vec<Tag>;
@@ -32,178 +53,201 @@ class Query {
   static constexpr std::size_t lanes = hn::MaxLanes(tag);
   static constexpr std::size_t parts = tree_fanout / lanes;
   static constexpr T infinity = std::numeric_limits<T>::infinity();
+  static constexpr std::size_t most_queries = BoxTree<T>::batch;
 
  public:
-  /// Buffers that grow to the largest need and are used again.
-  struct Scratch {
-    std::vector<Index> nodes;
-    std::vector<Index> children;
-    std::vector<Index> leaves;
-    std::vector<T> costs;  ///< 16 for each of `leaves`
-  };
-
-  Query(const BoxTree<T>& tree, std::size_t position, Scratch& scratch)
-      : tree_(tree),
-        scratch_(scratch),
-        position_(position),
-        columns_(tree.columns()),
-        own_(tree.node(0, position / tree_fanout) + position % tree_fanout) {
-    T norm = 0;
-    for (std::size_t column = 0; column < columns_; ++column) {
-      norm += coordinate(column) * coordinate(column);
+  Batch(const BoxTree<T>& tree, std::span<const std::uint32_t> positions, Scratch<T>& scratch)
+      : tree_(tree), positions_(positions), scratch_(scratch) {
+    make_room(scratch.points, most_queries * (1 + columns()));
+    for (std::size_t query = 0; query < positions.size(); ++query) {
+      const T* stored = tree.node(0, positions[query] / tree_fanout) + positions[query] % tree_fanout;
+      T* own = point(query);
+      T norm = 0;
+      own[0] = stored[0];
+      for (std::size_t line = 1; line <= columns(); ++line) {
+        own[line] = stored[line * tree_fanout];
+        norm += own[line] * own[line];
+      }
+      // Rounding moves a centre by at most epsilon / 2 of its length. So the root of a cost is off
+      // by that much for either centre, times the root of the size, plus a share of itself.
+      blurs_[query] = 4 * std::numeric_limits<T>::epsilon() * std::sqrt(norm / own[0]) +
+                      4 * std::sqrt(std::numeric_limits<T>::min());
+      std::fill_n(least_[query], lanes, infinity);
     }
-    // Rounding moves a centre by at most epsilon / 2 of its length. So the root of a cost is off by
-    // that much for either centre, times the root of the size, plus a share of itself.
-    constexpr T epsilon = std::numeric_limits<T>::epsilon();
-    blur_ = 4 * epsilon * std::sqrt(norm / own_[0]) + 4 * std::sqrt(std::numeric_limits<T>::min());
-    growth_ = 1 + static_cast<T>(1e-6) + (columns_ + 16) * epsilon;
   }
 
-  void run(std::vector<std::uint32_t>& found) {
-    Index own = position_ / tree_fanout;
-    scan(&own, 1);
-    for (std::size_t top = 1; top < tree_.height(); ++top) {
-      const Index parent = own / tree_fanout;
-      std::size_t count = open(top, &parent, 1, own);
-      for (std::size_t level = top - 1; level > 0 && count > 0; --level) {
-        std::swap(scratch_.nodes, scratch_.children);
-        count = open(level, scratch_.nodes.data(), count, std::numeric_limits<Index>::max());
+  void run(std::vector<TreeCandidate>& found) {
+    for (std::size_t top = 0; top < tree_.height(); ++top) {
+      std::size_t count = positions_.size();
+      make_room(scratch_.visits, count);
+      for (std::size_t query = 0; query < count; ++query) {
+        scratch_.visits[query] = ancestor(query, top) * most_queries + query;
       }
-      if (count > 0) {
-        scan(scratch_.children.data(), count);
+      for (std::size_t level = top; level > 0; --level) {
+        count = level == top ? open<true>(level, count) : open<false>(level, count);
+        std::swap(scratch_.visits, scratch_.next_visits);
       }
-      own = parent;
+      if (top == 0) {
+        scan<true>(count);
+      } else {
+        scan<false>(count);
+      }
+      tighten_limits();
     }
     collect(found);
+    stats.v[0] += positions_.size(); stats.v[1] += scanned_; stats.v[2] += opened_;
   }
 
  private:
-  T coordinate(std::size_t column) const { return own_[(1 + column) * tree_fanout]; }
-
-  static void make_room(auto& buffer, std::size_t size) {
-    if (buffer.size() < size) {
-      buffer.resize(2 * size);
-    }
+  std::size_t columns() const { return Columns > 0 ? Columns : tree_.columns(); }
+  /// 1 / size, then the coordinates.
+  T* point(std::size_t query) const { return scratch_.points.data() + query * (1 + columns()); }
+  Index ancestor(std::size_t query, std::size_t level) const {
+    return std::uint64_t{positions_[query]} >> (std::countr_zero(tree_fanout) * (level + 1));
   }
 
-  /// Lists the children, but for `skipped`, whose boxes are within the limit.
-  HWY_INLINE std::size_t open(std::size_t level, const Index* nodes, std::size_t count,
-                              Index skipped) {
-    make_room(scratch_.children, count * tree_fanout);
-    Index* children = scratch_.children.data();
+  /// Lists visits to the children whose boxes are within the limit. `Own` nodes hold the query, and
+  /// the child with the query has been searched already.
+  template <bool Own>
+  HWY_INLINE std::size_t open(std::size_t level, std::size_t count) {
+    make_room(scratch_.next_visits, count * tree_fanout);
+    const Index* visits = scratch_.visits.data();
+    Index* HWY_RESTRICT next = scratch_.next_visits.data();
+    const T* nodes = tree_.node(level, 0);
+    const T* points = point(0);
+    const auto steps = hn::ShiftLeft<std::countr_zero(most_queries)>(hn::Iota(index_tag, 0));
     std::size_t opened = 0;
-    const Vector limit = hn::Set(tag, limit_);
-    const Vector own_inverse = hn::Set(tag, own_[0]);
+    opened_ += count;
     for (std::size_t index = 0; index < count; ++index) {
-      const T* node = tree_.node(level, nodes[index]);
-      Vector distances[parts];
-      std::fill_n(distances, parts, hn::Zero(tag));
-      for (std::size_t column = 0; column < columns_; ++column) {
-        const Vector value = hn::Set(tag, coordinate(column));
-        const T* low = node + (1 + 2 * column) * tree_fanout;
-        for (std::size_t part = 0; part < parts; ++part) {
-          const Vector inside = hn::Min(hn::Max(value, hn::Load(tag, low + part * lanes)),
-                                        hn::Load(tag, low + tree_fanout + part * lanes));
+      const std::size_t query = visits[index] % most_queries;
+      const std::size_t first_child = visits[index] / most_queries * tree_fanout;
+      const T* node = nodes + first_child * (1 + 2 * columns());
+      const T* own = points + query * (1 + columns());
+      for (std::size_t lane = 0; lane < tree_fanout; lane += lanes) {
+        Vector distance = hn::Zero(tag);
+        for (std::size_t column = 0; column < columns(); ++column) {
+          const Vector value = hn::Set(tag, own[1 + column]);
+          const T* low = node + (1 + 2 * column) * tree_fanout + lane;
+          const Vector inside = hn::Min(hn::Max(value, hn::Load(tag, low)), hn::Load(tag, low + tree_fanout));
           const Vector gap = hn::Sub(value, inside);
-          distances[part] = hn::MulAdd(gap, gap, distances[part]);
+          distance = hn::MulAdd(gap, gap, distance);
         }
-      }
-      for (std::size_t part = 0; part < parts; ++part) {
-        const Vector inverses = hn::Add(own_inverse, hn::Load(tag, node + part * lanes));
-        const auto near = hn::Lt(distances[part], hn::Mul(limit, inverses));
-        const auto numbers = numbers_from(nodes[index] * tree_fanout + part * lanes);
-        const auto wanted =
-            hn::AndNot(hn::Eq(numbers, hn::Set(index_tag, skipped)), hn::RebindMask(index_tag, near));
-        hn::StoreU(hn::Compress(numbers, wanted), index_tag, children + opened);
-        opened += hn::CountTrue(index_tag, wanted);
+        const Vector inverses = hn::Add(hn::Set(tag, own[0]), hn::Load(tag, node + lane));
+        auto near = hn::RebindMask(index_tag, hn::Lt(distance, hn::Mul(hn::Set(tag, limits_[query]), inverses)));
+        const auto children = hn::Add(steps, hn::Set(index_tag, (first_child + lane) * most_queries + query));
+        if constexpr (Own) {
+          const auto done = hn::Set(index_tag, ancestor(query, level - 1) * most_queries + query);
+          near = hn::AndNot(hn::Eq(children, done), near);
+        }
+        hn::StoreU(hn::Compress(children, near), index_tag, next + opened);
+        opened += hn::CountTrue(index_tag, near);
       }
     }
     return opened;
   }
 
-  /// Notes the costs in these leaves, and tightens the limit to what the least of them allows.
-  HWY_INLINE void scan(const Index* leaves, std::size_t count) {
-    make_room(scratch_.leaves, scanned_ + count);
-    make_room(scratch_.costs, (scanned_ + count) * tree_fanout);
-    Index* noted = scratch_.leaves.data() + scanned_;
-    T* costs = scratch_.costs.data() + scanned_ * tree_fanout;
-    const Vector own_inverse = hn::Set(tag, own_[0]);
-    const auto self = hn::Set(index_tag, position_);
-    Vector least = hn::Set(tag, infinity);
-    for (std::size_t index = 0; index < count; ++index) {
-      const T* leaf = tree_.node(0, leaves[index]);
-      noted[index] = leaves[index];
-      Vector distances[parts];
-      std::fill_n(distances, parts, hn::Zero(tag));
-      for (std::size_t column = 0; column < columns_; ++column) {
-        const Vector value = hn::Set(tag, coordinate(column));
-        for (std::size_t part = 0; part < parts; ++part) {
-          const T* line = leaf + (1 + column) * tree_fanout + part * lanes;
-          const Vector gap = hn::Sub(value, hn::Load(tag, line));
-          distances[part] = hn::MulAdd(gap, gap, distances[part]);
-        }
-      }
-      for (std::size_t part = 0; part < parts; ++part) {
-        const Vector inverses = hn::Add(own_inverse, hn::Load(tag, leaf + part * lanes));
-        Vector cost = hn::Div(distances[part], inverses);
-        if (scanned_ == 0) {
-          const auto numbers = numbers_from(leaves[index] * tree_fanout + part * lanes);
-          cost = hn::IfThenElse(hn::RebindMask(tag, hn::Eq(numbers, self)), hn::Set(tag, infinity), cost);
-        }
-        hn::StoreU(cost, tag, costs + index * tree_fanout + part * lanes);
-        least = hn::Min(least, cost);
-      }
+  /// The costs from a query to some of the clusters in a leaf; infinite to itself.
+  template <bool MayBeOwn>
+  HWY_INLINE Vector costs(const T* leaves, const T* points, Index visit, std::size_t lane) const {
+    const std::size_t query = visit % most_queries;
+    const std::size_t first = visit / most_queries * tree_fanout;
+    const T* lines = leaves + first * (1 + columns()) + lane;
+    const T* own = points + query * (1 + columns());
+    Vector distance = hn::Zero(tag);
+    for (std::size_t line = 1; line <= columns(); ++line) {
+      const Vector gap = hn::Sub(hn::Set(tag, own[line]), hn::Load(tag, lines + line * tree_fanout));
+      distance = hn::MulAdd(gap, gap, distance);
     }
+    if constexpr (MayBeOwn) {
+      const auto self = hn::Eq(hn::Iota(index_tag, 0), hn::Set(index_tag, positions_[query] - first - lane));
+      distance = hn::IfThenElse(hn::RebindMask(tag, self), hn::Set(tag, infinity), distance);
+    }
+    return hn::Div(distance, hn::Add(hn::Set(tag, own[0]), hn::Load(tag, lines)));
+  }
+
+  /// Takes in the leaves visited, and notes those that hold something within the limit.
+  template <bool Own>
+  HWY_INLINE void scan(std::size_t count) {
+    make_room(scratch_.hits, hits_ + count + 1);
+    const Index* visits = scratch_.visits.data();
+    Index* HWY_RESTRICT hits = scratch_.hits.data();
+    const T* leaves = tree_.node(0, 0);
+    const T* points = point(0);
+    std::size_t noted = hits_;
     scanned_ += count;
-    const T root = (std::sqrt(hn::GetLane(hn::MinOfLanes(tag, least))) + blur_) * growth_;
-    limit_ = std::min(limit_, root * root);
+    for (std::size_t index = 0; index < count; ++index) {
+      const std::size_t query = visits[index] % most_queries;
+      Vector least = costs<Own>(leaves, points, visits[index], 0);
+      for (std::size_t lane = lanes; lane < tree_fanout; lane += lanes) {
+        least = hn::Min(least, costs<Own>(leaves, points, visits[index], lane));
+      }
+      hn::StoreU(hn::Min(least, hn::LoadU(tag, least_[query])), tag, least_[query]);
+      hits[noted] = visits[index];
+      noted += Own || !hn::AllFalse(tag, hn::Lt(least, hn::Set(tag, limits_[query]))) ? 1 : 0;
+    }
+    hits_ = noted;
   }
 
-  HWY_INLINE void collect(std::vector<std::uint32_t>& found) const {
-    found.clear();
-    const Vector limit = hn::Set(tag, limit_);
-    const T* costs = scratch_.costs.data();
-    for (std::size_t first = 0; first < scanned_ * tree_fanout; first += lanes) {
-      auto near = hn::Lt(hn::LoadU(tag, costs + first), limit);
-      while (!hn::AllFalse(tag, near)) {
-        const std::size_t lane = hn::FindKnownFirstTrue(tag, near);
-        found.push_back(scratch_.leaves[first / tree_fanout] * tree_fanout + first % tree_fanout +
-                        lane);
-        near = hn::AndNot(hn::FirstN(tag, lane + 1), near);
-      }
+  HWY_INLINE void tighten_limits() {
+    const T growth = 1 + static_cast<T>(1e-6) + (columns() + 16) * std::numeric_limits<T>::epsilon();
+    for (std::size_t query = 0; query < positions_.size(); ++query) {
+      const Vector least = hn::MinOfLanes(tag, hn::LoadU(tag, least_[query]));
+      const T root = (hn::GetLane(hn::Sqrt(least)) + blurs_[query]) * growth;
+      limits_[query] = root * root;
     }
   }
 
-  static HWY_INLINE auto numbers_from(Index first) {
-    return hn::Add(hn::Iota(index_tag, 0), hn::Set(index_tag, first));
+  HWY_INLINE void collect(std::vector<TreeCandidate>& found) const {
+    for (const Index visit : std::span(scratch_.hits).first(hits_)) {
+      const std::uint32_t query = visit % most_queries;
+      for (std::size_t lane = 0; lane < tree_fanout; lane += lanes) {
+        auto near = hn::Lt(costs<true>(tree_.node(0, 0), point(0), visit, lane), hn::Set(tag, limits_[query]));
+        while (!hn::AllFalse(tag, near)) {
+          const std::size_t first = hn::FindKnownFirstTrue(tag, near);
+          found.push_back({query, static_cast<std::uint32_t>(visit / most_queries * tree_fanout + lane + first)});
+          near = hn::AndNot(hn::FirstN(tag, first + 1), near);
+        }
+      }
+    }
   }
 
   const BoxTree<T>& tree_;
-  Scratch& scratch_;
-  Index position_;
-  std::size_t columns_;
-  const T* own_;
-  T blur_;
-  T growth_;
-  T limit_ = infinity;  ///< the nearest cluster's rounded cost is below it
+  std::span<const std::uint32_t> positions_;
+  Scratch<T>& scratch_;
+  T blurs_[most_queries];
+  T least_[most_queries][lanes];  ///< the lowest rounded cost so far, in each lane
+  T limits_[most_queries] = {};   ///< the nearest cluster's rounded cost is below it
+  std::size_t hits_ = 0;
   std::size_t scanned_ = 0;
+  std::size_t opened_ = 0;
 };
 
-template <class T>
-void find_candidates(const BoxTree<T>& tree, std::size_t position,
-                     std::vector<std::uint32_t>& found) {
-  thread_local typename Query<T>::Scratch scratch;
-  Query<T>(tree, position, scratch).run(found);
+/// Loops over the columns are unrolled for the days of a week, and for each number below that.
+template <class T, std::size_t Columns>
+void search(const BoxTree<T>& tree, std::span<const std::uint32_t> positions, Scratch<T>& scratch,
+            std::vector<TreeCandidate>& found) {
+  if constexpr (Columns > 0) {
+    if (tree.columns() != Columns) {
+      search<T, 0>(tree, positions, scratch, found);
+      return;
+    }
+  }
+  Batch<T, Columns>(tree, positions, scratch).run(found);
 }
 
-void find_in_floats(const BoxTree<float>& tree, std::size_t position,
-                    std::vector<std::uint32_t>& found) {
-  find_candidates(tree, position, found);
+void find_in_floats(const BoxTree<float>& tree, std::span<const std::uint32_t> positions,
+                    std::vector<TreeCandidate>& found) {
+  thread_local Scratch<float> scratch;
+  if (tune("UNROLL", 1))
+  search<float, 7>(tree, positions, scratch, found);
+  else
+  search<float, 0>(tree, positions, scratch, found);
 }
 
-void find_in_doubles(const BoxTree<double>& tree, std::size_t position,
-                     std::vector<std::uint32_t>& found) {
-  find_candidates(tree, position, found);
+void find_in_doubles(const BoxTree<double>& tree, std::span<const std::uint32_t> positions,
+                     std::vector<TreeCandidate>& found) {
+  thread_local Scratch<double> scratch;
+  search<double, 0>(tree, positions, scratch, found);
 }
 
 }  // namespace
@@ -303,11 +347,11 @@ void BoxTree<T>::remove(std::size_t position) {
 }
 
 template <class T>
-void BoxTree<T>::candidates(std::size_t position, std::vector<std::uint32_t>& found) const {
+void BoxTree<T>::candidates(std::span<const std::uint32_t> positions, std::vector<TreeCandidate>& found) const {
   if constexpr (std::is_same_v<T, float>) {
-    HWY_DYNAMIC_DISPATCH(find_in_floats)(*this, position, found);
+    HWY_DYNAMIC_DISPATCH(find_in_floats)(*this, positions, found);
   } else {
-    HWY_DYNAMIC_DISPATCH(find_in_doubles)(*this, position, found);
+    HWY_DYNAMIC_DISPATCH(find_in_doubles)(*this, positions, found);
   }
 }
 

@@ -11,12 +11,20 @@
 
 namespace gridwalk {
 
+struct TreeCandidate {
+  std::uint32_t query;  ///< its place in the batch
+  std::uint32_t position;
+};
+
 /// Rounded copies of the clusters' centres, in a tree of bounding boxes. A node holds 16 children
 /// side by side, so that one vector operation serves them all. The tree is complete: the children
 /// of node i are nodes 16 i to 16 i + 15 of the level below.
 template <class T>
 class BoxTree {
  public:
+  /// No more than the fanout, so that a leaf's number and a query's fit in 32 bits together.
+  static constexpr std::size_t batch = tree_fanout;
+
   /// `slots` are in spatial order; a cluster's position is its place among them.
   BoxTree(const Clusters& clusters, std::span<const Slot> slots, std::vector<double> origin,
           int threads);
@@ -25,8 +33,15 @@ class BoxTree {
   void move(std::size_t position, const Clusters& clusters, Slot slot);
   void remove(std::size_t position);
 
-  /// Lists the positions that rounding leaves in doubt as the nearest to `position`; mostly one.
-  void candidates(std::size_t position, std::vector<std::uint32_t>& found) const;
+  void prefetch(std::size_t position) const {
+    for (std::size_t line = 0; line <= columns(); ++line) {
+      __builtin_prefetch(node(0, position / tree_fanout) + line * tree_fanout);
+    }
+  }
+
+  /// For each of up to `batch` positions, appends those that rounding leaves in doubt as its
+  /// nearest neighbour. Mostly that is one.
+  void candidates(std::span<const std::uint32_t> positions, std::vector<TreeCandidate>& found) const;
 
   std::size_t columns() const { return origin_.size(); }
   std::size_t height() const { return levels_.size(); }

@@ -47,6 +47,14 @@ class Clusters {
     return (centres_(slot, column) - origin) + centres_(slot, columns() + column);
   }
 
+  /// Starts to fetch what `neighbour` and `merge` will read of a cluster with few columns.
+  void prefetch(Slot slot) const {
+    __builtin_prefetch(&members_[slot]);
+    __builtin_prefetch(&centres_(slot, 0));
+    __builtin_prefetch(&centres_(slot, columns()));
+    __builtin_prefetch(&centres_.row(slot).back());
+  }
+
   /// The cost has the same bits in both directions.
   Neighbour neighbour(Slot from, Slot to) const;
 

@@ -6,6 +6,8 @@
 #include <deque>
 #include <utility>
 
+#include <boost/sort/spreadsort/integer_sort.hpp>
+
 #include "kernels/cluster/ward/tune.hpp"
 #include "kernels/core/stop.hpp"
 
@@ -39,22 +41,21 @@ class MergeLoop {
     while (clusters_.count() > 1) {
       throw_if_stopped(workers_.stop);
       fill_round();
+      if (tune("SORT", 1)) boost::sort::spreadsort::integer_sort(due_.begin(), due_.end());
       round.swap(due_);
       due_.clear();
       find_neighbours(round);
       ++rounds;
       queries += round.size();
-      for (std::size_t index = 0; index < round.size(); ++index) {
-        link(round[index], found_[index]);
-      }
-      for (const Slot slot : round) {
-        follow(slot);
-      }
+      link_all(round);
+      follow_all(round);
     }
     if (tune("STATS", 0)) std::fprintf(stderr, "rounds %zu queries/slot %.2f\n", rounds, 1.0 * queries / links_.size());
   }
 
  private:
+  static constexpr std::size_t look_ahead = 16;
+
   enum class State : std::uint8_t {
     idle,    ///< its neighbour is unknown, and no other cluster waits for it
     due,     ///< to be searched in the next round
@@ -111,6 +112,29 @@ class MergeLoop {
     std::vector<Neighbour> answers(mine.size());
     search_.find(mine, answers);
     workers_.gather<Neighbour>(answers, owners, found_);
+  }
+
+  // These two loops run on one thread of every rank, and would mostly wait for memory.
+  void link_all(std::span<const Slot> round) {
+    for (std::size_t index = 0; index < round.size(); ++index) {
+      const std::size_t ahead = std::min(index + look_ahead, round.size() - 1);
+      __builtin_prefetch(&links_[round[ahead]]);
+      __builtin_prefetch(&links_[found_[ahead].slot]);
+      link(round[index], found_[index]);
+    }
+  }
+
+  void follow_all(std::span<const Slot> round) {
+    for (std::size_t index = 0; index < round.size(); ++index) {
+      const std::size_t ahead = std::min(index + look_ahead, round.size() - 1);
+      if (links_[found_[ahead].slot].neighbour == round[ahead]) {
+        for (const Slot slot : {round[ahead], found_[ahead].slot}) {
+          clusters_.prefetch(slot);
+          search_.prefetch(slot);
+        }
+      }
+      follow(round[index]);
+    }
   }
 
   void link(Slot slot, const Neighbour& nearest) {

@@ -23,6 +23,9 @@ class NeighbourSearch {
   /// Sets found[i] to the nearest neighbour of queries[i].
   virtual void find(std::span<const Slot> queries, std::span<Neighbour> found) = 0;
 
+  /// A hint that the cluster is about to merge.
+  virtual void prefetch(Slot /*slot*/) const {}
+
   /// Follows Clusters::merge.
   virtual void merged(Slot kept, Slot gone) = 0;
 };

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <numeric>
 #include <variant>
@@ -77,17 +78,16 @@ class TreeSearch final : public NeighbourSearch {
   void find(std::span<const Slot> queries, std::span<Neighbour> found) override {
     Blocks{queries.size(), 128}.for_each(workers_.threads, [&](auto, auto begin, auto end) {
       throw_if_stopped(workers_.stop);
-      std::vector<std::uint32_t> candidates;
-      for (std::size_t index = begin; index < end; ++index) {
-        const Slot query = queries[index];
-        std::visit([&](auto& tree) { tree->candidates(positions_[query], candidates); }, tree_);
-        Neighbour nearest;
-        for (const auto position : candidates) {
-          nearest = std::min(nearest, clusters_.neighbour(query, slots_[position]));
-        }
-        found[index] = nearest;
+      std::vector<TreeCandidate> candidates;
+      for (std::size_t first = begin; first < end; first += batch) {
+        const std::size_t count = std::min(batch, end - first);
+        find_batch(queries.subspan(first, count), found.subspan(first, count), candidates);
       }
     });
+  }
+
+  void prefetch(Slot slot) const override {
+    std::visit([&](auto& tree) { tree->prefetch(positions_[slot]); }, tree_);
   }
 
   void merged(Slot kept, Slot gone) override {
@@ -100,6 +100,26 @@ class TreeSearch final : public NeighbourSearch {
   }
 
  private:
+  static constexpr std::size_t batch = BoxTree<float>::batch;
+
+  void find_batch(std::span<const Slot> queries, std::span<Neighbour> found,
+                  std::vector<TreeCandidate>& candidates) const {
+    std::array<std::uint32_t, batch> positions{};
+    for (std::size_t index = 0; index < queries.size(); ++index) {
+      positions[index] = positions_[queries[index]];
+      clusters_.prefetch(queries[index]);
+      found[index] = {};
+    }
+    candidates.clear();
+    std::visit([&](auto& tree) { tree->candidates({positions.data(), queries.size()}, candidates); }, tree_);
+    for (const TreeCandidate& candidate : candidates) {
+      clusters_.prefetch(slots_[candidate.position]);
+    }
+    for (const auto [query, position] : candidates) {
+      found[query] = std::min(found[query], clusters_.neighbour(queries[query], slots_[position]));
+    }
+  }
+
   void build() {
     for (std::size_t position = 0; position < slots_.size(); ++position) {
       positions_[slots_[position]] = position;
