@@ -28,6 +28,7 @@ struct Scratch {
   std::vector<T> points;
   std::vector<hwy::MakeUnsigned<T>> visits;
   std::vector<hwy::MakeUnsigned<T>> next_visits;
+  std::vector<std::uint16_t> marks;  ///< for each visit
   std::vector<hwy::MakeUnsigned<T>> hits;
 };
 
@@ -73,6 +74,7 @@ class Batch {
       blurs_[query] = 4 * std::numeric_limits<T>::epsilon() * std::sqrt(norm / own[0]) +
                       4 * std::sqrt(std::numeric_limits<T>::min());
       std::fill_n(least_[query], lanes, infinity);
+      limits_[query] = infinity;
     }
   }
 
@@ -84,18 +86,18 @@ class Batch {
         scratch_.visits[query] = ancestor(query, top) * most_queries + query;
       }
       for (std::size_t level = top; level > 0; --level) {
-        count = level == top ? open<true>(level, count) : open<false>(level, count);
-        std::swap(scratch_.visits, scratch_.next_visits);
+        test<false>(level, count);
+        // The child that holds the query has been searched already.
+        for (std::size_t query = 0; level == top && query < count; ++query) {
+          scratch_.marks[query] &= ~(1U << ancestor(query, level - 1) % tree_fanout);
+        }
+        count = descend(count);
       }
-      if (top == 0) {
-        scan<true>(count);
-      } else {
-        scan<false>(count);
-      }
-      tighten_limits();
+      test<true>(0, count);
+      take_in(count);
     }
     collect(found);
-    stats.v[0] += positions_.size(); stats.v[1] += scanned_; stats.v[2] += opened_;
+    stats.v[0] += positions_.size(); stats.v[1] += scanned_; stats.v[2] += opened_; stats.v[3] += hits_;
   }
 
  private:
@@ -106,89 +108,106 @@ class Batch {
     return std::uint64_t{positions_[query]} >> (std::countr_zero(tree_fanout) * (level + 1));
   }
 
-  /// Lists visits to the children whose boxes are within the limit. `Own` nodes hold the query, and
-  /// the child with the query has been searched already.
-  template <bool Own>
-  HWY_INLINE std::size_t open(std::size_t level, std::size_t count) {
-    make_room(scratch_.next_visits, count * tree_fanout);
+  /// The squared distances from a query to some children of a node: boxes, or a leaf's centres.
+  template <bool Leaf>
+  HWY_INLINE Vector distances(const T* lines, const T* own) const {
+    Vector sum = hn::Zero(tag);
+    for (std::size_t column = 0; column < columns(); ++column) {
+      const Vector value = hn::Set(tag, own[1 + column]);
+      const T* low = lines + (1 + (Leaf ? 1 : 2) * column) * tree_fanout;
+      Vector nearest = hn::Load(tag, low);
+      if constexpr (!Leaf) {
+        nearest = hn::Min(hn::Max(value, nearest), hn::Load(tag, low + tree_fanout));
+      }
+      const Vector gap = hn::Sub(value, nearest);
+      sum = hn::MulAdd(gap, gap, sum);
+    }
+    return sum;
+  }
+
+  /// Sets a bit for each child of each visit that is within the limit. Acting on the bits is left to
+  /// another loop, so that nothing here waits for the visit before.
+  template <bool Leaf>
+  HWY_INLINE void test(std::size_t level, std::size_t count) {
+    make_room(scratch_.marks, count);
     const Index* visits = scratch_.visits.data();
-    Index* HWY_RESTRICT next = scratch_.next_visits.data();
+    std::uint16_t* marks = scratch_.marks.data();
     const T* nodes = tree_.node(level, 0);
     const T* points = point(0);
+    for (std::size_t index = 0; index < count; ++index) {
+      const std::size_t query = visits[index] % most_queries;
+      const T* node = nodes + visits[index] / most_queries * tree_fanout * (1 + (Leaf ? 1 : 2) * columns());
+      const T* own = points + query * (1 + columns());
+      std::uint32_t bits = 0;
+      for (std::size_t lane = 0; lane < tree_fanout; lane += lanes) {
+        const Vector inverses = hn::Add(hn::Set(tag, own[0]), hn::Load(tag, node + lane));
+        const Vector limit = hn::Mul(hn::Set(tag, limits_[query]), inverses);
+        bits |= bits_of(hn::Lt(distances<Leaf>(node + lane, own), limit)) << lane;
+      }
+      marks[index] = bits;
+    }
+  }
+
+  static HWY_INLINE std::uint32_t bits_of(hn::Mask<Tag> mask) {
+    std::uint8_t bytes[8] = {};
+    hn::StoreMaskBits(tag, mask, bytes);
+    return bytes[0] | (std::uint32_t{bytes[1]} << 8U);
+  }
+
+  /// Goes down a level, to the children that were marked.
+  HWY_INLINE std::size_t descend(std::size_t count) {
+    make_room(scratch_.next_visits, count * tree_fanout);
+    const Index* visits = scratch_.visits.data();
+    const std::uint16_t* marks = scratch_.marks.data();
+    Index* next = scratch_.next_visits.data();
     const auto steps = hn::ShiftLeft<std::countr_zero(most_queries)>(hn::Iota(index_tag, 0));
     std::size_t opened = 0;
     opened_ += count;
     for (std::size_t index = 0; index < count; ++index) {
-      const std::size_t query = visits[index] % most_queries;
-      const std::size_t first_child = visits[index] / most_queries * tree_fanout;
-      const T* node = nodes + first_child * (1 + 2 * columns());
-      const T* own = points + query * (1 + columns());
+      const Index query = visits[index] % most_queries;
+      const Index first = (visits[index] - query) * tree_fanout + query;
       for (std::size_t lane = 0; lane < tree_fanout; lane += lanes) {
-        Vector distance = hn::Zero(tag);
-        for (std::size_t column = 0; column < columns(); ++column) {
-          const Vector value = hn::Set(tag, own[1 + column]);
-          const T* low = node + (1 + 2 * column) * tree_fanout + lane;
-          const Vector inside = hn::Min(hn::Max(value, hn::Load(tag, low)), hn::Load(tag, low + tree_fanout));
-          const Vector gap = hn::Sub(value, inside);
-          distance = hn::MulAdd(gap, gap, distance);
-        }
-        const Vector inverses = hn::Add(hn::Set(tag, own[0]), hn::Load(tag, node + lane));
-        auto near = hn::RebindMask(index_tag, hn::Lt(distance, hn::Mul(hn::Set(tag, limits_[query]), inverses)));
-        const auto children = hn::Add(steps, hn::Set(index_tag, (first_child + lane) * most_queries + query));
-        if constexpr (Own) {
-          const auto done = hn::Set(index_tag, ancestor(query, level - 1) * most_queries + query);
-          near = hn::AndNot(hn::Eq(children, done), near);
-        }
-        hn::StoreU(hn::Compress(children, near), index_tag, next + opened);
-        opened += hn::CountTrue(index_tag, near);
+        const std::uint64_t bits = (marks[index] >> lane) & ((1U << lanes) - 1);
+        const auto children = hn::Add(steps, hn::Set(index_tag, first + lane * most_queries));
+        hn::StoreU(hn::CompressBits(children, reinterpret_cast<const std::uint8_t*>(&bits)), index_tag, next + opened);
+        opened += std::popcount(bits);
       }
     }
+    std::swap(scratch_.visits, scratch_.next_visits);
     return opened;
   }
 
   /// The costs from a query to some of the clusters in a leaf; infinite to itself.
-  template <bool MayBeOwn>
-  HWY_INLINE Vector costs(const T* leaves, const T* points, Index visit, std::size_t lane) const {
+  HWY_INLINE Vector costs(Index visit, std::size_t lane) const {
     const std::size_t query = visit % most_queries;
-    const std::size_t first = visit / most_queries * tree_fanout;
-    const T* lines = leaves + first * (1 + columns()) + lane;
-    const T* own = points + query * (1 + columns());
-    Vector distance = hn::Zero(tag);
-    for (std::size_t line = 1; line <= columns(); ++line) {
-      const Vector gap = hn::Sub(hn::Set(tag, own[line]), hn::Load(tag, lines + line * tree_fanout));
-      distance = hn::MulAdd(gap, gap, distance);
-    }
-    if constexpr (MayBeOwn) {
-      const auto self = hn::Eq(hn::Iota(index_tag, 0), hn::Set(index_tag, positions_[query] - first - lane));
-      distance = hn::IfThenElse(hn::RebindMask(tag, self), hn::Set(tag, infinity), distance);
-    }
-    return hn::Div(distance, hn::Add(hn::Set(tag, own[0]), hn::Load(tag, lines)));
+    const T* lines = tree_.node(0, visit / most_queries) + lane;
+    const Index own_lane = positions_[query] - visit / most_queries * tree_fanout - lane;
+    const auto self = hn::RebindMask(tag, hn::Eq(hn::Iota(index_tag, 0), hn::Set(index_tag, own_lane)));
+    const Vector inverses = hn::Add(hn::Set(tag, point(query)[0]), hn::Load(tag, lines));
+    return hn::IfThenElse(self, hn::Set(tag, infinity), hn::Div(distances<true>(lines, point(query)), inverses));
   }
 
-  /// Takes in the leaves visited, and notes those that hold something within the limit.
-  template <bool Own>
-  HWY_INLINE void scan(std::size_t count) {
+  /// Notes the leaves in which something was marked, and tightens the limits by them.
+  HWY_INLINE void take_in(std::size_t count) {
     make_room(scratch_.hits, hits_ + count + 1);
     const Index* visits = scratch_.visits.data();
-    Index* HWY_RESTRICT hits = scratch_.hits.data();
-    const T* leaves = tree_.node(0, 0);
-    const T* points = point(0);
-    std::size_t noted = hits_;
+    const std::uint16_t* marks = scratch_.marks.data();
+    Index* hits = scratch_.hits.data() + hits_;
+    std::size_t noted = 0;
     scanned_ += count;
     for (std::size_t index = 0; index < count; ++index) {
-      const std::size_t query = visits[index] % most_queries;
-      Vector least = costs<Own>(leaves, points, visits[index], 0);
-      for (std::size_t lane = lanes; lane < tree_fanout; lane += lanes) {
-        least = hn::Min(least, costs<Own>(leaves, points, visits[index], lane));
-      }
-      hn::StoreU(hn::Min(least, hn::LoadU(tag, least_[query])), tag, least_[query]);
       hits[noted] = visits[index];
-      noted += Own || !hn::AllFalse(tag, hn::Lt(least, hn::Set(tag, limits_[query]))) ? 1 : 0;
+      noted += marks[index] != 0 ? 1 : 0;
     }
-    hits_ = noted;
-  }
-
-  HWY_INLINE void tighten_limits() {
+    hits_ += noted;
+    for (const Index visit : std::span(hits, noted)) {
+      T* least = least_[visit % most_queries];
+      Vector lower = hn::LoadU(tag, least);
+      for (std::size_t lane = 0; lane < tree_fanout; lane += lanes) {
+        lower = hn::Min(lower, costs(visit, lane));
+      }
+      hn::StoreU(lower, tag, least);
+    }
     const T growth = 1 + static_cast<T>(1e-6) + (columns() + 16) * std::numeric_limits<T>::epsilon();
     for (std::size_t query = 0; query < positions_.size(); ++query) {
       const Vector least = hn::MinOfLanes(tag, hn::LoadU(tag, least_[query]));
@@ -201,7 +220,7 @@ class Batch {
     for (const Index visit : std::span(scratch_.hits).first(hits_)) {
       const std::uint32_t query = visit % most_queries;
       for (std::size_t lane = 0; lane < tree_fanout; lane += lanes) {
-        auto near = hn::Lt(costs<true>(tree_.node(0, 0), point(0), visit, lane), hn::Set(tag, limits_[query]));
+        auto near = hn::Lt(costs(visit, lane), hn::Set(tag, limits_[query]));
         while (!hn::AllFalse(tag, near)) {
           const std::size_t first = hn::FindKnownFirstTrue(tag, near);
           found.push_back({query, static_cast<std::uint32_t>(visit / most_queries * tree_fanout + lane + first)});
@@ -216,7 +235,7 @@ class Batch {
   Scratch<T>& scratch_;
   T blurs_[most_queries];
   T least_[most_queries][lanes];  ///< the lowest rounded cost so far, in each lane
-  T limits_[most_queries] = {};   ///< the nearest cluster's rounded cost is below it
+  T limits_[most_queries];   ///< the nearest cluster's rounded cost is below it
   std::size_t hits_ = 0;
   std::size_t scanned_ = 0;
   std::size_t opened_ = 0;

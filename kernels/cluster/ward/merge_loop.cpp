@@ -216,7 +216,7 @@ class MergeLoop {
       link.state = State::idle;
       if (link.first_follower != no_slot) {
         wake(slot);
-      } else if (queued++ < tune("QUEUED", 1)) {
+      } else if (queued++ < tune("QUEUED", 0)) {
         queue_.push_back(slot);
       }
     }

@@ -5,12 +5,11 @@
 #include "kernels/cluster/ward/panels.hpp"
 #include "kernels/cluster/ward/search.hpp"
 #include "kernels/core/random.hpp"
-#include "kernels/core/stop.hpp"
 
 namespace gridwalk {
 namespace {
 
-/// Screens the clusters by single-precision matrix products. Their error has a known bound, which
+/// Screens the clusters by matrix products of rounded centres. Their error has a known bound, which
 /// puts a floor under each cost; only the few lowest need an exact one.
 class ProductSearch final : public NeighbourSearch {
  public:
@@ -117,11 +116,7 @@ class ProductSearch final : public NeighbourSearch {
 
   void search_panels(std::span<const Slot> queries, std::span<const std::size_t> panels,
                      std::span<Shortlist> lists, std::span<Neighbour> nearest) const {
-    Panels::Workspace workspace(queries.size(), clusters_.columns());
-    for (const std::size_t panel : panels) {
-      throw_if_stopped(workers_.stop);
-      panels_.screen(panel, queries, lists, workspace);
-    }
+    panels_.screen(panels, queries, lists);
     for (std::size_t index = 0; index < queries.size(); ++index) {
       confirm(queries[index], lists[index], nearest[index]);
     }
