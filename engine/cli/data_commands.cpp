@@ -35,6 +35,9 @@ void prepare_rows(const Spec& spec, const StudyDefinition& definition, const fs:
   const Experiment experiment =
       load_experiment(spec, definition, {.threads = survey_alone(allowance).cores});
   std::ranges::for_each(experiment.run.notes, say);
+  if (experiment.trials.empty()) {
+    throw InputError("the parts that the spec names have no trials, so there are no rows to write");
+  }
   const Trial& first = experiment.trials.front();
   if (!first.shape.skipped.empty()) {
     throw InputError("the first trial cannot run: " + first.shape.skipped);

@@ -110,6 +110,10 @@ void plan(const Spec& spec, const StudyDefinition& definition, const Allowance& 
   Experiment experiment = load_experiment(spec, definition, resources);
   std::ranges::for_each(experiment.run.notes, print_line);
   require_a_runnable_trial(experiment.trials);
+  if (experiment.trials.empty()) {
+    print_line("The parts that the spec names have no trials. A run takes about as long as this.");
+    return;
+  }
   print_skipped(experiment.trials);
   std::vector<Trial>& trials = experiment.trials;
   std::erase_if(trials, [](const Trial& trial) { return !trial.shape.skipped.empty(); });

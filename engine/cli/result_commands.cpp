@@ -54,13 +54,43 @@ Results read_tables(const fs::path& file, const Texts& names) {
   return results;
 }
 
+/// The study's own tables, of which a run that has not finished has none.
+std::optional<Table> contents_in(const fs::path& file) {
+  if (!fs::exists(file)) {
+    return {};
+  }
+  const ResultFile opened(file);
+  if (std::ranges::count(opened.table_names(), "contents") == 0) {
+    return {};
+  }
+  return opened.table("contents");
+}
+
+void show_overview(const ShowRequest& request) {
+  const Results results = read_tables(request.file, {"trials", "choosing", "metrics"});
+  const std::optional<Table> contents = contents_in(request.file);
+  if (!contents || results.at("trials").rows() > 0) {
+    render_leaderboard(std::cout, results, request.top, request.format);
+    std::cout << (contents ? "\n" : "");
+  }
+  if (contents) {
+    const bool synthetic = results.attributes.at("synthetic") == "true";
+    render_caption(
+        std::cout,
+        fmt::format("Tables of the study {}{}. To see one: gridwalk show {} --table NAME",
+                    results.attributes.at("study"), synthetic ? " on SYNTHETIC data" : "",
+                    request.file.string()),
+        request.format);
+    render(std::cout, *contents, request.format);
+  }
+}
+
 }  // namespace
 
 void show(const ShowRequest& request) {
   const bool is_for_programs = request.format == Format::csv || request.format == Format::json;
   if (request.table.empty() && !is_for_programs) {
-    const Results results = read_tables(request.file, {"trials", "choosing", "metrics"});
-    render_leaderboard(std::cout, results, request.top, request.format);
+    show_overview(request);
     return;
   }
   const std::string name = request.table.empty() ? "trials" : request.table;

@@ -193,4 +193,15 @@ Results tabulate(const Ledger& ledger) {
   return results;
 }
 
+Table contents_of(const std::vector<Table>& tables) {
+  TableBuilder contents("contents");
+  for (const Table& table : tables) {
+    if (!table.caption.empty()) {
+      contents.row().set("table", table.name).set("rows", static_cast<std::int64_t>(table.rows()));
+      contents.set("holds", table.caption);
+    }
+  }
+  return contents.finish();
+}
+
 }  // namespace gridwalk

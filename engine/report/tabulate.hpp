@@ -9,4 +9,7 @@ namespace gridwalk {
 /// data, so it also serves a run that is under way. Unfinished trials are left out.
 Results tabulate(const Ledger& ledger);
 
+/// The table `contents`: a row for each of these that has a caption.
+Table contents_of(const std::vector<Table>& tables);
+
 }  // namespace gridwalk

@@ -5,7 +5,7 @@
 #include <ranges>
 
 #include <fcntl.h>
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "engine/runtime/world.hpp"
 #include "engine/search/trials.hpp"
@@ -95,7 +95,8 @@ Experiment load_experiment(const Spec& spec, const StudyDefinition& definition,
                                             ? "No data was given, so this is small SYNTHETIC data."
                                             : "The data is SYNTHETIC.");
   }
-  if (spec.search.has("trials") && std::ssize(proposals) < spec.search.integer("trials")) {
+  if (spec.search.has("trials") && !proposals.empty() &&
+      std::ssize(proposals) < spec.search.integer("trials")) {
     run.notes.push_back(fmt::format("The space has only {} settings; all run.", proposals.size()));
   }
   for (const Trial& trial : experiment.trials) {
@@ -105,6 +106,9 @@ Experiment load_experiment(const Spec& spec, const StudyDefinition& definition,
   }
   run.attributes.insert(
       {{"study", spec.study}, {"spec", spec.text}, {"synthetic", to_text(Value(synthetic))}});
+  if (!spec.parts.empty()) {
+    run.attributes["parts"] = fmt::to_string(fmt::join(spec.parts, " "));
+  }
   return experiment;
 }
 
@@ -112,7 +116,7 @@ void require_a_runnable_trial(const std::vector<Trial>& trials) {
   const auto runs = [](const Trial& trial) {
     return !trial.is_baseline && trial.shape.skipped.empty();
   };
-  if (std::ranges::none_of(trials, runs)) {
+  if (!trials.empty() && std::ranges::none_of(trials, runs)) {
     throw InputError("no trial can run: " + trials.front().shape.skipped);
   }
 }

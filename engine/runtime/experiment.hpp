@@ -20,7 +20,7 @@ struct Experiment {
 Experiment load_experiment(const Spec& spec, const StudyDefinition& definition,
                            const Resources& resources);
 
-/// Throws InputError, with the reason, if all but the baselines are skipped.
+/// Throws InputError, with the reason, if there are trials and all but the baselines are skipped.
 void require_a_runnable_trial(const std::vector<Trial>& trials);
 
 /// Fills an empty folder, and marks it so that whatever is run on it is labelled synthetic.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include <absl/strings/str_split.h>
 #include <fmt/format.h>
 
 #include "engine/report/console.hpp"
@@ -48,8 +49,23 @@ class Sweep {
     }
   }
 
+  /// A file keeps the tables of its earlier starts' parts, as it keeps their trials.
+  Spec with_earlier_parts() {
+    std::string recorded;
+    if (leads() && store_->ledger().run() && store_->ledger().run()->attributes.contains("parts")) {
+      recorded = store_->ledger().run()->attributes.at("parts");
+    }
+    const Texts earlier = absl::StrSplit(world_.gather(recorded).front(), ' ');
+    Spec spec = request_.spec;
+    spec.parts = names_of(request_.definition.parts);
+    std::erase_if(spec.parts, [&](const std::string& part) {
+      return std::ranges::count(earlier, part) + std::ranges::count(request_.spec.parts, part) == 0;
+    });
+    return spec;
+  }
+
   void load() {
-    experiment_ = load_experiment(request_.spec, request_.definition, resources());
+    experiment_ = load_experiment(with_earlier_parts(), request_.definition, resources());
     throw_if_stopped(request_.stop);
     const std::vector<std::string> fingerprints =
         world_.gather(std::to_string(fingerprint_of(experiment_.run)));
@@ -63,7 +79,8 @@ class Sweep {
 
   void begin() {
     std::vector<Trial> trials;
-    if (leads() && open_agenda()) {
+    const bool has_work = leads() && open_agenda();
+    if (has_work) {
       // Trials of earlier, wider specs are summarised too, so the study must prepare for them.
       for (const TrialEntry* entry : store_->ledger().trials()) {
         trials.push_back(entry->trial);
@@ -72,7 +89,7 @@ class Sweep {
     experiment_.trials = world_.size() == 1
                              ? std::move(trials)
                              : decode<std::vector<Trial>>(world_.gather(encode(trials)).front());
-    is_up_to_date_ = experiment_.trials.empty();
+    is_up_to_date_ = world_.gather(has_work ? "work" : "").front().empty();
   }
 
   /// False if the file already holds all that the spec asks for.
@@ -101,6 +118,9 @@ class Sweep {
   }
 
   void announce() const {
+    if (experiment_.trials.empty()) {
+      return;
+    }
     const auto baselines = std::ranges::count(experiment_.trials, true, &Trial::is_baseline);
     say(
         fmt::format("Trials: {}, and baselines: {}. Tasks: {}, of which done before: {}. "
@@ -168,6 +188,9 @@ class Sweep {
   void write(const std::string& state, std::vector<Table> study_tables) {
     Results results = tabulate(store_->ledger());
     results.attributes["state"] = state;
+    if (Table contents = contents_of(study_tables); contents.rows() > 0) {
+      results.tables.push_back(std::move(contents));
+    }
     std::ranges::move(study_tables, std::back_inserter(results.tables));
     store_->write(results);
   }

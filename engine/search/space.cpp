@@ -44,11 +44,17 @@ Value pick_value(const Block& block, const Parameter& parameter, const Pick& pic
 
 }  // namespace
 
-Parameters trial_parameters(const StudyDefinition& study, std::string_view model) {
+Parameters trial_parameters(const StudyDefinition& study, std::string_view model,
+                            std::string_view part) {
   Parameters parameters{
       {.name = "model"},
       {.name = "threads", .kind = Kind::integer, .fallback = 1L, .least = 1, .most = 1024}};
   parameters.insert(parameters.end(), study.parameters.begin(), study.parameters.end());
+  if (!study.parts.empty()) {
+    const Part& own =
+        part.empty() ? study.parts.front() : *std::ranges::find(study.parts, part, &Part::name);
+    parameters.insert(parameters.end(), own.parameters.begin(), own.parameters.end());
+  }
   const auto schema = std::ranges::find(study.models, model, &ModelSchema::name);
   if (schema != study.models.end()) {
     parameters.insert(parameters.end(), schema->parameters.begin(), schema->parameters.end());
@@ -59,7 +65,11 @@ Parameters trial_parameters(const StudyDefinition& study, std::string_view model
 Setting resolve(const Block& block, const StudyDefinition& study, const Pick& pick) {
   const Value model = pick("model", 0, block.domains.at("model"));
   Setting setting;
-  for (const Parameter& parameter : trial_parameters(study, std::get<std::string>(model))) {
+  if (!block.part.empty()) {
+    setting.values["part"] = block.part;
+  }
+  for (const Parameter& parameter :
+       trial_parameters(study, std::get<std::string>(model), block.part)) {
     const Value& value = setting.values[parameter.name] = pick_value(block, parameter, pick);
     if (!parameter.length_key.empty()) {
       setting.values[parameter.length_key] = std::ssize(std::get<Integers>(value));

@@ -13,7 +13,8 @@ namespace gridwalk {
 constexpr std::size_t most_settings = 1'000'000;
 
 /// Everything that a trial of this model can set: `model`, `threads`, the study's and the model's.
-Parameters trial_parameters(const StudyDefinition& study, std::string_view model);
+Parameters trial_parameters(const StudyDefinition& study, std::string_view model,
+                            std::string_view part);
 
 /// Chooses a value for a key of the block. `item` counts the draws for a list, as for each layer.
 using Pick = std::function<Value(const std::string& key, std::size_t item, const Domain&)>;

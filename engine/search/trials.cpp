@@ -13,6 +13,9 @@ namespace {
 
 Setting target_of(const Setting& setting, const StudyDefinition& definition) {
   Setting target;
+  if (setting.has("part")) {
+    target.values["part"] = setting.at("part");
+  }
   for (const Parameter& parameter : definition.parameters) {
     if (parameter.defines_target) {
       target.values[parameter.name] = setting.at(parameter.name);
@@ -32,7 +35,7 @@ Trial baseline_for(const Setting& target, const std::string& name) {
 
 std::vector<Proposal> propose(const Spec& spec, const StudyDefinition& definition) {
   const auto sampler = std::ranges::find(samplers(), spec.search.text("sampler"), &Sampler::name);
-  return sampler->propose(spec, definition);
+  return spec.space.empty() ? std::vector<Proposal>() : sampler->propose(spec, definition);
 }
 
 std::vector<Trial> make_trials(const std::vector<Proposal>& proposals,

@@ -5,6 +5,7 @@
 #include <fmt/ranges.h>
 
 #include "engine/search/space.hpp"
+#include "engine/spec/parts.hpp"
 #include "engine/spec/toml_values.hpp"
 
 namespace gridwalk {
@@ -22,10 +23,11 @@ Texts models_of(const toml::table& block, const Texts& allowed) {
 }
 
 /// The keys that a block of these models may hold, with the two that can stand for a list.
-Parameters block_parameters(const Texts& models, const StudyDefinition& study) {
+Parameters block_parameters(const Texts& models, const StudyDefinition& study,
+                            std::string_view part) {
   Parameters all;
   for (const std::string& model : models) {
-    for (const Parameter& parameter : trial_parameters(study, model)) {
+    for (const Parameter& parameter : trial_parameters(study, model, part)) {
       if (find_parameter(all, parameter.name) != nullptr) {
         continue;
       }
@@ -115,12 +117,13 @@ Block read_block(const toml::table& block, const StudyDefinition& study) {
   if (models.empty()) {
     fail_at(block.at("model"), "model has no choices");
   }
-  const Parameters parameters = block_parameters(models, study);
+  const std::string part = part_of_block(block, study);
+  const Parameters parameters = block_parameters(models, study, part);
   Texts keys = names_of(parameters);
-  keys.insert(keys.end(), {"name", "draws"});
+  keys.insert(keys.end(), {"name", "draws", "part"});
   check_keys(block, fmt::format("{} parameter", fmt::join(models, " or ")), keys);
 
-  Block result{.name = block_name(block)};
+  Block result{.name = block_name(block), .part = part};
   if (const toml::node* draws = block.get("draws")) {
     result.draws = std::get<std::int64_t>(
         read_value(*draws, {.name = "draws", .kind = Kind::integer, .least = 1}));

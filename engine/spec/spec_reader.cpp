@@ -10,6 +10,7 @@
 #include "engine/search/space.hpp"
 #include "engine/spec/block_reader.hpp"
 #include "engine/spec/changes.hpp"
+#include "engine/spec/parts.hpp"
 #include "engine/spec/toml_values.hpp"
 #include "engine/store/file.hpp"
 #include "engine/study/error.hpp"
@@ -106,6 +107,9 @@ std::string resolved_text(const Spec& spec, toml::table table) {
   table.insert_or_assign("evaluation", to_toml(spec.evaluation));
   table.insert_or_assign("search", to_toml(spec.search));
   table.insert_or_assign("output", to_toml(spec.output));
+  if (spec.space.empty()) {
+    table.erase("space");
+  }
   std::ostringstream text;
   text << table << '\n';
   return text.str();
@@ -124,7 +128,7 @@ const StudyDefinition& find_study(const std::vector<StudyDefinition>& studies,
 
 Spec read_spec(const SpecRequest& request, const std::vector<StudyDefinition>& studies) {
   toml::table table = parse_named(request.spec, studies);
-  const Texts sections{"study", "seed", "data", "evaluation", "search", "output", "space"};
+  const Texts sections{"study", "seed", "parts", "data", "evaluation", "search", "output", "space"};
   check_keys(table, "key", sections);
   if (!table.contains("space")) {
     toml::table builtin = parse_builtin(study_of(table, studies));
@@ -132,6 +136,11 @@ Spec read_spec(const SpecRequest& request, const std::vector<StudyDefinition>& s
   }
   if (!table["space"].is_array_of_tables()) {
     fail_at(table.at("space"), "each block of the space must start with [[space]]");
+  }
+  if (table.contains("study") && !study_of(table, studies).parts.empty()) {
+    const StudyDefinition& study = study_of(table, studies);
+    add_builtin_parts(*table["space"].as_array(),
+                      std::move(*parse_builtin(study)["space"].as_array()), study);
   }
   for (const std::string& change : request.changes) {
     apply_change(table, change);
@@ -147,7 +156,8 @@ Spec read_spec(const SpecRequest& request, const std::vector<StudyDefinition>& s
             .data = read_data(table, study, request.data),
             .evaluation = read_options(table, "evaluation", study.evaluation_options),
             .search = read_options(table, "search", search_options()),
-            .output = read_options(table, "output", output_options())};
+            .output = read_options(table, "output", output_options()),
+            .parts = choose_parts(table, study, request.only)};
   if (const toml::node* seed = table.get("seed")) {
     spec.seed = std::get<std::int64_t>(
         read_value(*seed, {.name = "seed", .kind = Kind::integer, .least = 0}));

@@ -29,6 +29,8 @@ struct Block {
   std::map<std::string, Domain> domains;
   /// In a grid, the draws from the ranges for each combination of the choices.
   std::int64_t draws = 1;
+  /// Empty, unless the block is of a part other than the study's first.
+  std::string part;
 };
 
 /// A spec with the command line's changes and all defaults in it.
@@ -40,6 +42,9 @@ struct Spec {
   Options evaluation;
   Options search;
   Options output;
+  /// The parts to summarise: the spec's, and in a resumed run those of its earlier starts.
+  Texts parts;
+  /// The blocks of the spec's parts. There may be none.
   std::vector<Block> space;
   /// All of the above as TOML.
   std::string text;

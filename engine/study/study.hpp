@@ -77,6 +77,15 @@ struct ModelSchema {
   Parameters parameters;
 };
 
+/// Something that a study can be asked for, by the spec's `parts`.
+struct Part {
+  std::string name;
+  /// A part with none gives only tables, from `summarise`.
+  bool has_trials = true;
+  /// For its trials alone. Unless it is the first part, they and their targets also hold `part`.
+  Parameters parameters;
+};
+
 enum class SyntheticSize { small, paper };
 
 struct SyntheticRequest {
@@ -103,6 +112,8 @@ struct StudyDefinition {
   /// Throws InputError. Every file that it reads goes into the sources.
   std::function<std::unique_ptr<Study>(const Spec&, Sources&, const Resources&)> load;
   std::function<void(const SyntheticRequest&)> synthesize;
+  /// None, if the study does one thing. The first is the default.
+  std::vector<Part> parts;
 };
 
 }  // namespace gridwalk

@@ -35,6 +35,8 @@ struct Column {
 struct Table {
   std::string name;
   std::vector<Column> columns;
+  /// What it holds, in a few words. `gridwalk show` lists a study's tables that have one.
+  std::string caption;
 
   std::size_t rows() const { return columns.empty() ? 0 : columns.front().size(); }
   const Column* find(std::string_view column) const;
@@ -51,7 +53,8 @@ struct Table {
 /// cell that is never set is missing. Integers with a missing cell become reals.
 class TableBuilder {
  public:
-  explicit TableBuilder(std::string name) : table_{.name = std::move(name)} {}
+  explicit TableBuilder(std::string name, std::string caption = "")
+      : table_{.name = std::move(name), .caption = std::move(caption)} {}
 
   /// Fixes a column's place and type, so that it is there even in a table with no rows.
   TableBuilder& declare(std::string_view column, const Value& example);

@@ -24,7 +24,7 @@ std::vector<RatedBucket> rate_buckets(const CategoryLog& activity, Minute width)
       samples += tally->code == unknown_activity ? 0 : tally->count;
     }
     if (samples > 0) {
-      buckets.push_back({start, level_of(still, samples)});
+      buckets.push_back({start, level_of(still, samples), static_cast<double>(still) / samples});
     }
   }
   return buckets;

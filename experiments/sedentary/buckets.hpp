@@ -19,6 +19,8 @@ struct RatedBucket {
   /// Its start.
   Minute minute = 0;
   std::uint32_t level = missing_level;
+  /// Of its samples, those that are stationary.
+  double still_share = 0;
 };
 
 /// The buckets that have a level, in order.

@@ -106,6 +106,18 @@ void add_movement(std::vector<Tick>& ticks, const Habits& habits, Random& random
   }
 }
 
+/// No sensor foretells these, so a model can learn their hours only from people of the same group.
+void add_strolls(std::vector<Tick>& ticks, std::size_t group, Random& random) {
+  for (std::size_t midnight = 0; midnight < ticks.size(); midnight += ticks_per_day) {
+    for (const std::size_t hour : {10 + group, 14 + group, 18 + group}) {
+      const int length = random.chance(0.9) ? ticks_in(1) : 0;
+      for (Tick& tick : std::span(ticks).subspan(midnight + ticks_in(hour), length)) {
+        tick.moving = std::max(tick.moving, tick.doing == Doing::sleep ? 0 : 0.4);
+      }
+    }
+  }
+}
+
 std::vector<std::size_t> draw_distinct(std::size_t wanted, std::size_t count, Random& random) {
   std::vector<std::size_t> drawn;
   while (drawn.size() < wanted) {
@@ -129,7 +141,8 @@ Campus invent_campus(Random random) {
   for (const Buildings& group : {homes, halls, canteens, gyms, clubs}) {
     for (std::size_t number = 1; number <= group.count; ++number) {
       campus.buildings.push_back({fmt::format("{}-{}", group.kind, number),
-                                  43.7 + 0.003 * random.normal(), -72.3 + 0.004 * random.normal()});
+                                  43.7 + 0.003 * random.normal(), -72.3 + 0.004 * random.normal(),
+                                  std::string(group.kind)});
     }
   }
   for (int number = 0; number < 49; ++number) {
@@ -152,7 +165,8 @@ Campus invent_campus(Random random) {
   return campus;
 }
 
-Student invent_student(const Campus& campus, int first_weekday, int days, Random random) {
+Student invent_student(const Campus& campus, std::size_t group, int first_weekday, int days,
+                       Random random) {
   const Habits habits{.home = homes.first + random.below(homes.count),
                       .desk = halls.draw(random),
                       .waking_hour = 7.5 + 2 * random.uniform(),
@@ -174,6 +188,7 @@ Student invent_student(const Campus& campus, int first_weekday, int days, Random
     }
   }
   add_movement(student.ticks, habits, random);
+  add_strolls(student.ticks, group, random);
   return student;
 }
 

@@ -18,6 +18,7 @@ struct Building {
   std::string name;
   double latitude = 0;
   double longitude = 0;
+  std::string kind;
 };
 
 struct Course {
@@ -55,8 +56,16 @@ struct Student {
   std::vector<Tick> ticks;
 };
 
+/// Students come in five groups of like people: the first three are of one, the next three of
+/// another, and so on round.
+constexpr std::size_t group_of_student(std::size_t number) {
+  return number / 3 % 5;
+}
+
 Campus invent_campus(Random random);
-Student invent_student(const Campus& campus, int first_weekday, int days, Random random);
+/// Students of one group stroll at the same three hours of most days.
+Student invent_student(const Campus& campus, std::size_t group, int first_weekday, int days,
+                       Random random);
 
 /// In [0, count), where the chance of k falls about as 1 / (k + 1).
 std::size_t draw_by_rank(std::size_t count, Random& random);

@@ -10,7 +10,6 @@
 namespace gridwalk::sedentary {
 namespace {
 
-using Categories = std::vector<std::string_view>;
 using Numbers = std::vector<double>;
 
 constexpr double missing = std::numeric_limits<double>::quiet_NaN();
@@ -24,27 +23,6 @@ auto each_start(const Buckets& buckets, const auto& value) {
   std::vector<decltype(value(Minute()))> values(buckets.starts.size());
   std::ranges::transform(buckets.starts, values.begin(), value);
   return values;
-}
-
-/// The commonest category of each bucket, or `otherwise` where it has none.
-Categories majors(const CategoryLog& log, const Buckets& buckets, std::string_view otherwise = "") {
-  std::vector<std::uint32_t> counts(log.names.size());
-  return buckets.map(log.tallies, [&](std::span<const Tally> tallies, Minute) {
-    if (tallies.empty()) {
-      return otherwise;
-    }
-    std::uint32_t best = tallies[0].code;
-    for (const Tally& tally : tallies) {
-      counts[tally.code] += tally.count;
-      if (std::pair(counts[tally.code], best) > std::pair(counts[best], tally.code)) {
-        best = tally.code;
-      }
-    }
-    for (const Tally& tally : tallies) {
-      counts[tally.code] = 0;
-    }
-    return std::string_view(log.names[best]);
-  });
 }
 
 Categories majors_or_none(const std::optional<CategoryLog>& log, const Buckets& buckets) {
@@ -82,23 +60,6 @@ double radius(std::span<const Fix> fixes, Minute /*start*/) {
     farthest = std::max(farthest, north * north + east * east);
   }
   return metres_per_degree * std::sqrt(farthest);
-}
-
-/// Whether any span touches each bucket.
-Categories touched(const std::optional<std::vector<Span>>& spans, const Buckets& buckets) {
-  if (!spans) {
-    return Categories(buckets.starts.size());
-  }
-  Categories flags;
-  auto next = spans->begin();
-  Minute reach = std::numeric_limits<Minute>::min();
-  for (const Minute start : buckets.starts) {
-    for (; next != spans->end() && next->first < start + buckets.width; ++next) {
-      reach = std::max(reach, next->last);
-    }
-    flags.push_back(yes_or_no(reach >= start));
-  }
-  return flags;
 }
 
 /// The lesson that fills most of the bucket, if any. Of equal ones, the first by name.
@@ -170,6 +131,42 @@ std::string_view numeral(std::int64_t below_sixty) {
 
 }  // namespace
 
+Categories majors(const CategoryLog& log, const Buckets& buckets, std::string_view otherwise) {
+  std::vector<std::uint32_t> counts(log.names.size());
+  return buckets.map(log.tallies, [&](std::span<const Tally> tallies, Minute) {
+    if (tallies.empty()) {
+      return otherwise;
+    }
+    std::uint32_t best = tallies[0].code;
+    for (const Tally& tally : tallies) {
+      counts[tally.code] += tally.count;
+      if (std::pair(counts[tally.code], best) > std::pair(counts[best], tally.code)) {
+        best = tally.code;
+      }
+    }
+    for (const Tally& tally : tallies) {
+      counts[tally.code] = 0;
+    }
+    return std::string_view(log.names[best]);
+  });
+}
+
+Categories touched(const std::optional<std::vector<Span>>& spans, const Buckets& buckets) {
+  if (!spans) {
+    return Categories(buckets.starts.size());
+  }
+  Categories flags;
+  auto next = spans->begin();
+  Minute reach = std::numeric_limits<Minute>::min();
+  for (const Minute start : buckets.starts) {
+    for (; next != spans->end() && next->first < start + buckets.width; ++next) {
+      reach = std::max(reach, next->last);
+    }
+    flags.push_back(yes_or_no(reach >= start));
+  }
+  return flags;
+}
+
 BucketTable::BucketTable(std::size_t entries) : entries_(entries) {
   next_variable("level");
   for (const std::string_view name : level_names) {
@@ -199,8 +196,6 @@ void BucketTable::add(const Person& person, const Buckets& buckets,
 }
 
 void BucketTable::add_clock(const Buckets& buckets) {
-  static constexpr std::array<std::string_view, 7> weekdays{
-      "monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"};
   const auto day = [](Minute start) { return floor_divide(start, minutes_per_day); };
   const auto clock = [&](Minute start) { return start - day(start) * minutes_per_day; };
   put("date_of_month", each_start(buckets, [&](Minute start) {
@@ -209,7 +204,7 @@ void BucketTable::add_clock(const Buckets& buckets) {
         return numeral(static_cast<unsigned>(date.day()));
       }));
   put("day_of_week",
-      each_start(buckets, [&](Minute start) { return weekdays[weekday_of(day(start))]; }));
+      each_start(buckets, [&](Minute start) { return weekday_names[weekday_of(day(start))]; }));
   put("hour_of_day", each_start(buckets, [&](Minute start) { return numeral(clock(start) / 60); }));
   put("minute_of_hour",
       each_start(buckets, [&](Minute start) { return numeral(clock(start) % 60); }));

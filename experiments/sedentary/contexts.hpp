@@ -1,6 +1,8 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
+#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -9,6 +11,18 @@
 #include "experiments/toolkit/input/dictionary.hpp"
 
 namespace gridwalk::sedentary {
+
+inline constexpr std::array<std::string_view, 7> weekday_names{
+    "monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"};
+
+/// One for each bucket. Missing is empty.
+using Categories = std::vector<std::string_view>;
+
+/// The commonest category of each bucket, or `otherwise` where it has none.
+Categories majors(const CategoryLog& log, const Buckets& buckets, std::string_view otherwise = "");
+
+/// Whether any span touches each bucket: `yes` or `no`.
+Categories touched(const std::optional<std::vector<Span>>& spans, const Buckets& buckets);
 
 /// The level and the contexts of buckets, with one entry for each. No value of a bucket rests on
 /// anything that was logged after its end.

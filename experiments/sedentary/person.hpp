@@ -2,9 +2,12 @@
 
 #include <array>
 #include <cstdint>
+#include <filesystem>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <variant>
 #include <vector>
 
@@ -94,9 +97,13 @@ struct Sensors {
   std::optional<std::vector<Span>> charging;
   std::optional<std::vector<Span>> locked;
   std::optional<std::vector<Span>> dark;
+  /// From their very start, which is known only later. They describe, and must not predict.
+  std::optional<std::vector<Span>> whole_dark;
   std::optional<std::vector<Span>> conversations;
   CategoryLog apps;
   CategoryLog app_categories;
+  /// By category, then name.
+  std::map<std::pair<std::string, std::string>, std::int64_t> records_of_app;
   std::optional<CategoryLog> dining_places;
   std::optional<CategoryLog> meals;
   std::optional<std::vector<Lesson>> lessons;
@@ -122,6 +129,9 @@ struct Cohort {
   /// In the order of their names.
   std::vector<Person> people;
   Texts notes;
+  /// Among the sources, but read only by the parts that need them.
+  std::vector<std::filesystem::path> place_tables;
+  std::vector<std::filesystem::path> surveys;
 };
 
 }  // namespace gridwalk::sedentary

@@ -30,6 +30,9 @@ class NextLevelProblem : public Problem {
   /// level to level in the training rows.
   FittedBaseline fit_baseline(std::string_view name, const Rows& training) const override;
 
+ protected:
+  Observations& own_observations() { return observations_; }
+
  private:
   /// What each row sees that many buckets back.
   struct Lag {

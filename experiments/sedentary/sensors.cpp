@@ -116,16 +116,31 @@ class PersonReader {
   void read_running_apps(const AppDirectory& directory, Sensors& sensors) {
     CategoryCounter names;
     CategoryCounter categories;
+    struct Use {
+      std::string name;
+      std::string category;
+      std::int64_t records = 0;
+    };
+    Dictionary packages;
+    std::vector<Use> uses;
     for_each_file(Sensor::apps, [&](const TextTable& table) {
       const std::size_t package = column(table, "RUNNING_TASKS_topActivity_mPackage");
       for_each_new_row(table, TimeReader(table), [&](const RowCursor& row, Minute minute) {
         if (const std::string_view label = row.label(package); !label.empty()) {
-          const auto app = directory.find(label);
-          names.add(minute, app.name);
-          categories.add(minute, app.category);
+          const std::uint32_t code = packages.code(label);
+          if (code == uses.size()) {
+            const auto app = directory.find(label);
+            uses.push_back({std::string(app.name), std::string(app.category)});
+          }
+          ++uses[code].records;
+          names.add(minute, uses[code].name);
+          categories.add(minute, uses[code].category);
         }
       });
     });
+    for (const Use& use : uses) {
+      sensors.records_of_app[{use.category, use.name}] += use.records;
+    }
     sensors.apps = names.finish();
     sensors.app_categories = categories.finish();
   }
@@ -223,6 +238,7 @@ Person read_person(std::string name, const SensorFiles& files, const AppDirector
   sensors.charging = reader.spans(Sensor::charging, shortest_listed_span);
   sensors.locked = reader.spans(Sensor::lock, shortest_listed_span);
   sensors.dark = reader.spans(Sensor::dark, shortest_listed_span);
+  sensors.whole_dark = reader.spans(Sensor::dark, 0);
   sensors.conversations = reader.spans(Sensor::conversation, 0);
   reader.read_running_apps(apps, sensors);
   reader.read_dining(sensors);

@@ -145,6 +145,13 @@ std::optional<Cohort> read_studentlife(DataOptions options, const std::vector<fs
     cohort.people[index] = read_person(name, files, apps, options, sources);
   });
   add_education(layout, options, sources, cohort);
+  for (const auto& [name, path] : layout.shared_files) {
+    if (name == "wifilocation/places") {
+      cohort.place_tables.push_back(path);
+    } else if (name.starts_with("survey/") && path.extension() != ".json") {
+      cohort.surveys.push_back(path);
+    }
+  }
   cohort.notes = {fmt::format("Read StudentLife's layout for {} people.", people.size()),
                   coverage(layout, cohort.people)};
   if (inactive > 0) {

@@ -9,8 +9,10 @@
 
 #include "engine/study/error.hpp"
 #include "experiments/sedentary/buckets.hpp"
+#include "experiments/sedentary/characterisation.hpp"
 #include "experiments/sedentary/cohort.hpp"
 #include "experiments/sedentary/problem.hpp"
+#include "experiments/sedentary/similar_people.hpp"
 #include "experiments/sedentary/synthesize.hpp"
 #include "experiments/toolkit/evaluation/supervised_study.hpp"
 
@@ -71,16 +73,39 @@ std::unique_ptr<Study> load(const Spec& spec, Sources& sources, const Resources&
   const auto cohort =
       std::make_shared<Cohort>(sedentary::read_cohort(spec.data, sources, resources.threads));
   count_people_without_rows(*cohort, spec);
-  const auto make_problem = [cohort](const Setting& target) {
+  const DataOptions format = sedentary::cohort_format(spec.data);
+  std::shared_ptr<const sedentary::Characterisation> characterisation;
+  if (std::ranges::count(spec.parts, "characterisation") > 0) {
+    characterisation = std::make_shared<sedentary::Characterisation>(*cohort, format, spec.seed);
+    std::ranges::copy(characterisation->notes(), std::back_inserter(cohort->notes));
+  }
+  std::shared_ptr<const sedentary::SimilarPeople> similar;
+  if (std::ranges::count(spec.parts, "similar_people") > 0) {
+    similar = std::make_shared<sedentary::SimilarPeople>(*cohort, format, spec.seed);
+    std::ranges::copy(similar->notes(), std::back_inserter(cohort->notes));
+  }
+  // The parts point into the cohort, which this keeps alive.
+  const auto make_problem = [cohort, similar](const Setting& target) -> std::unique_ptr<Problem> {
     const auto width = static_cast<Minute>(target.integer("bucket_minutes"));
+    if (target.has("part")) {
+      return similar->problem(width);
+    }
     return std::make_unique<sedentary::NextLevelProblem>(cohort->people, width);
+  };
+  const auto summarise = [=](std::span<const CompleteTrial> trials, const Resources& at_hand) {
+    auto tables = characterisation ? characterisation->tables(at_hand) : std::vector<Table>();
+    if (similar) {
+      std::ranges::move(similar->tables(trials), std::back_inserter(tables));
+    }
+    return tables;
   };
   return make_supervised_study(
       {.notes = cohort->notes,
        .classes = {sedentary::level_names.begin(), sedentary::level_names.end() - 1},
        .metrics = {"accuracy", "balanced_accuracy", "mcc", "log_loss"},
        .baselines = {"persistence"},
-       .make_problem = make_problem},
+       .make_problem = make_problem,
+       .summarise = summarise},
       spec);
 }
 
@@ -109,7 +134,10 @@ StudyDefinition sedentary_study() {
                       .most = sedentary::highest_order}},
       .models = supervised_models(),
       .load = load,
-      .synthesize = sedentary::synthesize};
+      .synthesize = sedentary::synthesize,
+      .parts = {{.name = "grid"},
+                {.name = "characterisation", .has_trials = false},
+                {.name = "similar_people", .parameters = sedentary::grouping_parameters()}}};
 }
 
 }  // namespace gridwalk

@@ -9,6 +9,7 @@
 #include <fmt/ranges.h>
 
 #include "experiments/sedentary/campus.hpp"
+#include "experiments/sedentary/synthesize_surveys.hpp"
 #include "experiments/toolkit/input/files.hpp"
 #include "experiments/toolkit/input/times.hpp"
 #include "kernels/core/parallel.hpp"
@@ -242,6 +243,14 @@ void write_apps(const fs::path& folder, const Campus& campus) {
   write_text(folder / "app_usage" / "apps.csv", apps.text);
 }
 
+void write_places(const fs::path& folder, const Campus& campus) {
+  Log places{"place,type\n"};
+  for (const Building& building : campus.buildings) {
+    places.add(FMT_COMPILE("{},{}\n"), building.name, building.kind);
+  }
+  write_text(folder / "sensing" / "wifi_location" / "places.csv", places.text);
+}
+
 void write_timetable(const fs::path& folder, const Campus& campus) {
   Texts courses;
   for (const Course& course : campus.courses) {
@@ -295,8 +304,8 @@ void synthesize(const SyntheticRequest& request) {
   std::vector<std::vector<std::size_t>> courses_of_person(term.people);
   parallel_for(term.people, request.threads, [&](std::size_t person) {
     const Random own = random.keyed(person + 1);
-    const Student student =
-        invent_student(campus, weekday_of(term.first_day), term.days, own.keyed(0));
+    const Student student = invent_student(campus, group_of_student(person),
+                                           weekday_of(term.first_day), term.days, own.keyed(0));
     courses_of_person[person] = student.courses;
     Phone phone(campus, student, own.keyed(1));
     Zone zone("America/New_York");
@@ -308,6 +317,13 @@ void synthesize(const SyntheticRequest& request) {
     phone.write(request.folder, id_of(person), person);
   });
   write_apps(request.folder, campus);
+  write_places(request.folder, campus);
+  // As in the real data, a small term has the surveys of people whose logs it lacks.
+  Texts students;
+  for (int person = 0; person < paper_term.people; ++person) {
+    students.push_back(id_of(person));
+  }
+  write_surveys(request.folder / "survey", students, random.keyed(paper_term.people + 1));
   write_timetable(request.folder, campus);
   write_enrolment(request.folder, campus, term, courses_of_person);
 }

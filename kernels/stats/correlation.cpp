@@ -101,7 +101,8 @@ double quantile(std::span<double> values, double share) {
   const double place = share * (values.size() - 1);
   const auto below = values.begin() + static_cast<std::ptrdiff_t>(place);
   std::ranges::nth_element(values, below);
-  const double above = below + 1 < values.end() ? *std::min_element(below + 1, values.end()) : *below;
+  const double above =
+      below + 1 < values.end() ? *std::min_element(below + 1, values.end()) : *below;
   return std::lerp(*below, above, place - std::floor(place));
 }
 

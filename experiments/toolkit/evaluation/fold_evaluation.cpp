@@ -4,6 +4,7 @@
 
 #include "engine/study/hash.hpp"
 #include "experiments/toolkit/evaluation/balance.hpp"
+#include "experiments/toolkit/evaluation/groups.hpp"
 #include "experiments/toolkit/evaluation/metrics.hpp"
 
 namespace gridwalk {
@@ -66,7 +67,7 @@ Outcome FoldEvaluation::run() const {
   const Split fitting = fitting_rows();
   Stopwatch stopwatch(task_.threads);
   const Predictor predictor =
-      model_ != nullptr ? fit_model(training_, *model_, fitting.train, fitting.test)
+      model_ != nullptr ? fit_by_group(training_, *model_, fitting.train, fitting.test)
                         : fit_baseline(training_, fitting.train, protocol_.balances_test_rows);
   const Timing train = stopwatch.lap();
   const Forecast forecast = predictor.forecast(split_.test);
@@ -90,7 +91,7 @@ Scores FoldEvaluation::validate(const Predictor& predictor, const Split& fitting
   Scores scores;
   if (!inner.test.empty()) {
     const Predictor blind =
-        has_rows_aside ? predictor : fit_model(training_, *model_, inner.train, {});
+        has_rows_aside ? predictor : fit_by_group(training_, *model_, inner.train, {});
     judge(inner.train, inner.test, blind.forecast(inner.test), scores, nullptr);
   }
   return scores;

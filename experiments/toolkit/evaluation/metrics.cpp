@@ -203,15 +203,21 @@ Scores score(const Texts& metrics, const Observations& observations, const Rows&
 std::vector<ConfusionCell> confusion_of(const Observations& observations, const Rows& rows,
                                         const Forecast& forecast) {
   const auto classes = static_cast<std::int32_t>(forecast.values.columns());
-  Matrix<std::int64_t> counts(classes, classes);
+  const bool apart = observations.is_scored_by_participant;
+  std::vector<Matrix<std::int64_t>> counts(apart ? observations.participants.size() : 1,
+                                           Matrix<std::int64_t>(classes, classes));
   for (std::size_t place = 0; place < forecast.labels.size(); ++place) {
-    ++counts(observations.labels[rows[place]], forecast.labels[place]);
+    const std::uint32_t row = rows[place];
+    ++counts[apart ? observations.participant[row] : 0](observations.labels[row],
+                                                        forecast.labels[place]);
   }
   std::vector<ConfusionCell> cells;
-  for (std::int32_t truth = 0; truth < classes; ++truth) {
-    for (std::int32_t prediction = 0; prediction < classes; ++prediction) {
-      if (counts(truth, prediction) > 0) {
-        cells.push_back({truth, prediction, counts(truth, prediction)});
+  for (std::int64_t person = 0; person < std::ssize(counts); ++person) {
+    for (std::int32_t truth = 0; truth < classes; ++truth) {
+      for (std::int32_t prediction = 0; prediction < classes; ++prediction) {
+        if (const std::int64_t count = counts[person](truth, prediction); count > 0) {
+          cells.push_back({truth, prediction, count, person});
+        }
       }
     }
   }

@@ -23,6 +23,8 @@ struct ConfusionCell {
   std::int32_t truth = 0;
   std::int32_t prediction = 0;
   std::int64_t rows = 0;
+  /// 0 unless the observations are scored by participant.
+  std::int64_t participant = 0;
 };
 
 /// The cells of the confusion matrix that are not 0.

@@ -32,6 +32,11 @@ struct Observations {
   std::vector<std::int32_t> labels;
   std::vector<double> values;
 
+  /// The one split that suits these rows, whichever the spec names; or empty.
+  std::string fixed_split;
+  /// Tasks keep a confusion matrix for each participant, for tables of the study's own.
+  bool is_scored_by_participant = false;
+
   std::size_t size() const { return labels.size() + values.size(); }
 };
 
@@ -74,6 +79,8 @@ struct Forecast {
 /// A baseline that has seen its training rows. It forecasts the rows that it is given.
 using FittedBaseline = std::function<Forecast(const Rows&)>;
 
+inline constexpr std::int32_t no_group = -1;
+
 /// One thing to predict. All trials on it share its rows and folds.
 class Problem {
  public:
@@ -83,6 +90,10 @@ class Problem {
 
   /// The inputs that a setting asks for, as views into the problem.
   virtual Inputs inputs(const Setting& setting) const = 0;
+
+  /// Where a setting wants a model for each group of people, each participant's group. Those of
+  /// `no_group` share a model of all rows. It may not use any target.
+  virtual std::vector<std::int32_t> groups(const Setting& /*setting*/) const { return {}; }
 
   /// Called only for the study's own baselines. It may use the targets of the training rows alone.
   virtual FittedBaseline fit_baseline(std::string_view /*name*/, const Rows& /*training*/) const {

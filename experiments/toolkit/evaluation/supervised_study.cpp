@@ -114,8 +114,9 @@ class SupervisedStudy final : public Study {
   }
 
   std::vector<TrialShape> shapes(const Trial& trial) const override {
+    const std::string& fixed = problem_of(trial).observations().fixed_split;
     std::vector<TrialShape> all;
-    for (const std::string& split : evaluation_.texts("split")) {
+    for (const std::string& split : fixed.empty() ? evaluation_.texts("split") : Texts{fixed}) {
       all.push_back(shape_of(trial, design_of(trial, split)));
     }
     return all;
@@ -131,8 +132,8 @@ class SupervisedStudy final : public Study {
   }
 
   std::vector<Table> summarise(std::span<const CompleteTrial> trials,
-                               const Resources& /*resources*/) const override {
-    std::vector<Table> tables;
+                               const Resources& resources) const override {
+    auto tables = data_.summarise ? data_.summarise(trials, resources) : std::vector<Table>();
     tables.push_back(predictions_table(trials, data_.classes,
                                        std::bind_front(&SupervisedStudy::folds_of, this),
                                        protocol_.balances_test_rows));

@@ -23,6 +23,8 @@ struct SupervisedData {
   bool balances_test_rows = false;
   /// Called once for each target, perhaps from several threads. A problem may have no rows.
   std::function<std::unique_ptr<Problem>(const Setting& target)> make_problem;
+  /// Optional. The study's own result tables.
+  std::function<std::vector<Table>(std::span<const CompleteTrial>, const Resources&)> summarise;
 };
 
 std::unique_ptr<Study> make_supervised_study(SupervisedData data, const Spec& spec);
