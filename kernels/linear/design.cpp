@@ -20,10 +20,14 @@ bool is_shared(const FeatureBlock& block, std::size_t patterns) {
 }
 
 std::vector<std::size_t> joined_then_shared(const Features& features, std::size_t patterns) {
-  std::vector<std::size_t> order(features.blocks.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_partition(
-      order, [&](std::size_t block) { return !is_shared(features.blocks[block], patterns); });
+  std::vector<std::size_t> order;
+  for (const bool shared : {false, true}) {
+    for (std::size_t block = 0; block < features.blocks.size(); ++block) {
+      if (is_shared(features.blocks[block], patterns) == shared) {
+        order.push_back(block);
+      }
+    }
+  }
   return order;
 }
 
@@ -123,12 +127,12 @@ Design::Design(const Features& features, std::size_t outputs)
   parts_.push_back({make_table(features, columns_, joined, patterns(), of_pattern)});
 }
 
-Matrix<double> Design::zero_weights() const {
-  return {columns_.count, padded_outputs(outputs_)};
+Matrix<double> Design::zero_weights(std::size_t outputs) const {
+  return {columns_.count, padded_outputs(outputs)};
 }
 
-Matrix<double> Design::zero_scores() const {
-  return {padded_outputs(outputs_), Table::padded(patterns())};
+Matrix<double> Design::zero_scores(std::size_t outputs) const {
+  return {padded_outputs(outputs), Table::padded(patterns())};
 }
 
 void Design::multiply(const Matrix<double>& weights, Matrix<double>& scores) const {
@@ -159,14 +163,14 @@ void Design::multiply_transposed(const Matrix<double>& slopes, Matrix<double>& s
     }
     Matrix<double> of_entry(slopes.rows(), Table::padded(part.table.entries()));
     for (std::size_t pattern = 0; pattern < patterns(); ++pattern) {
-      for (std::size_t output = 0; output < outputs_; ++output) {
+      for (std::size_t output = 0; output < slopes.rows(); ++output) {
         of_entry(output, part.entry_of_pattern[pattern]) += slopes(output, pattern);
       }
     }
     add_transposed_product(part.table, of_entry, sums);
   }
   std::ranges::fill(sums.values().first(Table::filler_columns * sums.columns()), 0.0);
-  for (std::size_t output = 0; output < outputs_; ++output) {
+  for (std::size_t output = 0; output < slopes.rows(); ++output) {
     sums(Columns::intercept, output) =
         std::reduce(slopes.row(output).begin(), slopes.row(output).end());
   }
