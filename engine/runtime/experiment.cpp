@@ -5,7 +5,7 @@
 #include <utility>
 
 #include <fcntl.h>
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "engine/runtime/world.hpp"
 #include "engine/search/trials.hpp"
@@ -155,7 +155,7 @@ Experiment load_experiment(const Spec& spec, const StudyDefinition& definition,
                                      .notes = study.notes(),
                                      .attributes = build_attributes()};
   experiment.trials = make_trials(std::move(proposals), definition, study, resources.threads);
-  if (find_sampler(spec.search.text("sampler")).make_learner != nullptr) {
+  if (find_sampler(spec.search.text("sampler")).make_learner != nullptr && settings > 0) {
     require_one_contest(experiment.trials);
   }
 
@@ -167,7 +167,7 @@ Experiment load_experiment(const Spec& spec, const StudyDefinition& definition,
                                             ? "No data was given, so this is small SYNTHETIC data."
                                             : "The data is SYNTHETIC.");
   }
-  if (spec.search.has("trials") && settings < spec.search.integer("trials")) {
+  if (spec.search.has("trials") && settings > 0 && settings < spec.search.integer("trials")) {
     run.notes.push_back(fmt::format("The space has only {} settings; all run.", settings));
   }
   for (const Trial& trial : experiment.trials) {
@@ -177,6 +177,9 @@ Experiment load_experiment(const Spec& spec, const StudyDefinition& definition,
   }
   run.attributes.insert(
       {{"study", spec.study}, {"spec", spec.text}, {"synthetic", to_text(Value(synthetic))}});
+  if (!spec.parts.empty()) {
+    run.attributes["parts"] = fmt::to_string(fmt::join(spec.parts, " "));
+  }
   return experiment;
 }
 
@@ -184,7 +187,7 @@ void require_a_runnable_trial(const std::vector<Trial>& trials) {
   const auto runs = [](const Trial& trial) {
     return !trial.is_baseline && trial.shape.skipped.empty();
   };
-  if (std::ranges::none_of(trials, runs)) {
+  if (!trials.empty() && std::ranges::none_of(trials, runs)) {
     throw InputError("no trial can run: " + trials.front().shape.skipped);
   }
 }

@@ -20,7 +20,7 @@ struct Experiment {
 Experiment load_experiment(const Spec& spec, const StudyDefinition& definition,
                            const Resources& resources);
 
-/// Throws InputError, with the reason, if all but the baselines are skipped.
+/// Throws InputError, with the reason, if there are trials and all but the baselines are skipped.
 void require_a_runnable_trial(const std::vector<Trial>& trials);
 
 /// A sentence that counts the trials, baselines and tasks.

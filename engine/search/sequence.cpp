@@ -20,7 +20,7 @@ Sequence::Sequence(const Spec& spec, const StudyDefinition& definition, const St
       make_pruner_(
           std::ranges::find(pruners(), spec.search.text("pruner"), &PrunerKind::name)->make) {
   const auto make_learner = find_sampler(spec.search.text("sampler")).make_learner;
-  if (make_learner != nullptr) {
+  if (make_learner != nullptr && !listed.empty()) {
     learner_ = make_learner(spec, definition);
   }
   // A budget may end the search anywhere, and its trials still need their baselines.

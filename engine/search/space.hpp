@@ -13,7 +13,8 @@ namespace gridwalk {
 constexpr std::size_t most_settings = 1'000'000;
 
 /// Everything that a trial of this model can set: `model`, `threads`, the study's and the model's.
-Parameters trial_parameters(const StudyDefinition& study, std::string_view model);
+Parameters trial_parameters(const StudyDefinition& study, std::string_view model,
+                            std::string_view part);
 
 /// The model that takes parameters of any name, or null.
 const ModelSchema* open_model(const StudyDefinition& study);

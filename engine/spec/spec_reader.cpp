@@ -11,6 +11,7 @@
 #include "engine/search/space.hpp"
 #include "engine/spec/block_reader.hpp"
 #include "engine/spec/changes.hpp"
+#include "engine/spec/parts.hpp"
 #include "engine/spec/toml_values.hpp"
 #include "engine/store/file.hpp"
 #include "engine/study/error.hpp"
@@ -68,6 +69,18 @@ const StudyDefinition& study_of(const toml::table& spec,
   return find_study(studies, std::get<std::string>(name));
 }
 
+/// Adds what a spec may leave out: the blocks of other parts, and the name of an open model.
+void complete_space(toml::array& space, const StudyDefinition& study) {
+  if (!study.parts.empty()) {
+    add_builtin_parts(space, std::move(*parse_builtin(study)["space"].as_array()), study);
+  }
+  if (const ModelSchema* open = open_model(study)) {
+    for (toml::node& block : space) {
+      block.as_table()->insert("model", open->name);
+    }
+  }
+}
+
 Parameters search_options() {
   return {{.name = "sampler", .fallback = std::string("grid"), .choices = names_of(samplers())},
           {.name = "trials",
@@ -115,6 +128,9 @@ std::string resolved_text(const Spec& spec, toml::table table) {
   table.insert_or_assign("evaluation", to_toml(spec.evaluation));
   table.insert_or_assign("search", to_toml(spec.search));
   table.insert_or_assign("output", to_toml(spec.output));
+  if (spec.space.empty()) {
+    table.erase("space");
+  }
   std::ostringstream text;
   text << table << '\n';
   return text.str();
@@ -133,7 +149,7 @@ const StudyDefinition& find_study(const std::vector<StudyDefinition>& studies,
 
 Spec read_spec(const SpecRequest& request, const std::vector<StudyDefinition>& studies) {
   toml::table table = parse_named(request.spec, studies);
-  const Texts sections{"study",  "seed",   "data",   "evaluation",
+  const Texts sections{"study",  "seed",   "parts",  "data", "evaluation",
                        "search", "budget", "output", "space"};
   check_keys(table, "key", sections);
   if (!table.contains("space")) {
@@ -143,11 +159,7 @@ Spec read_spec(const SpecRequest& request, const std::vector<StudyDefinition>& s
   if (!table["space"].is_array_of_tables()) {
     fail_at(table.at("space"), "each block of the space must start with [[space]]");
   }
-  if (const ModelSchema* open = open_model(study_of(table, studies))) {
-    for (toml::node& block : *table["space"].as_array()) {
-      block.as_table()->insert("model", open->name);
-    }
-  }
+  complete_space(*table["space"].as_array(), study_of(table, studies));
   for (const std::string& change : request.changes) {
     apply_change(table, change);
   }
@@ -164,7 +176,8 @@ Spec read_spec(const SpecRequest& request, const std::vector<StudyDefinition>& s
             .evaluation = read_options(table, "evaluation", study.evaluation_options),
             .search = read_options(table, "search", search_options()),
             .budget = read_options(table, "budget", budget_options()),
-            .output = read_options(table, "output", output_options())};
+            .output = read_options(table, "output", output_options()),
+            .parts = choose_parts(table, study, request.only)};
   if (const toml::node* seed = table.get("seed")) {
     spec.seed = std::get<std::int64_t>(
         read_value(*seed, {.name = "seed", .kind = Kind::integer, .least = 0}));

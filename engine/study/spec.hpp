@@ -31,6 +31,8 @@ struct Block {
   std::map<std::string, Domain> domains;
   /// In a grid, the draws from the ranges for each combination of the choices.
   std::int64_t draws = 1;
+  /// Empty, unless the block is of a part other than the study's first.
+  std::string part;
 };
 
 /// The metric of an objective, which may start with "max:" or "min:".
@@ -51,6 +53,9 @@ struct Spec {
   /// Times are in seconds.
   Options budget;
   Options output;
+  /// The parts to summarise: the spec's, and in a resumed run those of its earlier starts.
+  Texts parts;
+  /// The blocks of the spec's parts. There may be none.
   std::vector<Block> space;
   /// All of the above as TOML.
   std::string text;

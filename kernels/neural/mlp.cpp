@@ -147,6 +147,13 @@ TrainingState untrained_mlp(const LabelledRows& training, const MlpOptions& opti
   return state;
 }
 
+Mlp mlp_so_far(const LabelledRows& training, const TrainingState& state, int threads) {
+  Mlp model{layouts_of(training.features), state.adam.weights, head_for(training.targets)};
+  Workers workers(threads, {});
+  fold_first_layer(model, workers);
+  return model;
+}
+
 MlpFit fit_mlp(const LabelledRows& training, const std::optional<LabelledRows>& validation,
                const MlpOptions& options, std::optional<TrainingState> start) {
   if (std::ranges::count(options.widths, 0) > 0) {

@@ -55,6 +55,9 @@ struct LabelledRows {
 /// The state that `fit_mlp` starts from.
 TrainingState untrained_mlp(const LabelledRows& training, const MlpOptions& options);
 
+/// The model of the latest weights, for the epoch hook to score.
+Mlp mlp_so_far(const LabelledRows& training, const TrainingState& state, int threads);
+
 /// Minimises the weighted mean loss. `start` is a state that the epoch hook saw in a fit with the
 /// same arguments. Throws `Diverged`, `Stopped`, or std::invalid_argument.
 MlpFit fit_mlp(const LabelledRows& training, const std::optional<LabelledRows>& validation,

@@ -4,6 +4,7 @@
 
 #include "engine/study/hash.hpp"
 #include "experiments/toolkit/evaluation/balance.hpp"
+#include "experiments/toolkit/evaluation/groups.hpp"
 #include "experiments/toolkit/evaluation/metrics.hpp"
 
 namespace gridwalk {
@@ -66,7 +67,7 @@ Predictor FoldEvaluation::fit(const Training& training, const Split& fitting) co
   if (task_.trial.is_baseline) {
     return fit_baseline(training, fitting.train, protocol_.balances_test_rows);
   }
-  return model_ != nullptr ? fit_model(training, *model_, fitting.train, fitting.test)
+  return model_ != nullptr ? fit_by_group(training, *model_, fitting.train, fitting.test)
                            : fit_outside_model(training, protocol_.outside_model, fitting.train);
 }
 
@@ -75,7 +76,7 @@ Outcome FoldEvaluation::run() const {
   Outcome outcome{.test_rows = std::ssize(split_.test)};
   Stopwatch stopwatch(task_.threads);
   Training training = training_;
-  if (task_.trial.is_staged()) {
+  if (task_.trial.is_staged() && task_.fold == 0) {
     training.may_go_on = [&](std::int64_t epoch, const Forecaster& so_far) {
       if (task_.is_rung(epoch)) {
         outcome.train += stopwatch.lap();

@@ -25,6 +25,8 @@ struct SupervisedData {
   std::function<std::unique_ptr<Problem>(const Setting& target)> make_problem;
   /// For the trials whose model is the study's own.
   OutsideModel outside_model;
+  /// Optional. The study's own result tables.
+  std::function<std::vector<Table>(std::span<const CompleteTrial>, const Resources&)> summarise;
 };
 
 std::unique_ptr<Study> make_supervised_study(SupervisedData data, const Spec& spec);

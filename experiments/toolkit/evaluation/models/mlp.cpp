@@ -58,7 +58,17 @@ MlpJob job_of(const FitRequest& request) {
 }
 
 FittedModel fit(const FitRequest& request) {
-  const MlpJob job = job_of(request);
+  MlpJob job = job_of(request);
+  if (request.may_go_on) {
+    job.options.training.after_epoch = [&](const TrainingState& state) {
+      const auto so_far = [&](const Features& features) {
+        const Mlp model = mlp_so_far(job.training, state, request.threads);
+        return Forecast{predict(model, features, request.threads, request.stop)};
+      };
+      return request.may_go_on(std::ssize(state.epochs), so_far) ? AfterEpoch::carry_on
+                                                                 : AfterEpoch::finish;
+    };
+  }
   // Shared, since a copy of the function would else copy hundreds of megabytes.
   const auto fitted = std::make_shared<MlpFit>(fit_mlp(job.training, job.validation, job.options));
   const auto forecast = [fitted, threads = request.threads,
