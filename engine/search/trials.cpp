@@ -13,6 +13,9 @@ namespace {
 
 Setting target_of(const Setting& setting, const StudyDefinition& definition) {
   Setting target;
+  if (setting.has("part")) {
+    target.values["part"] = setting.at("part");
+  }
   for (const Parameter& parameter : definition.parameters) {
     if (parameter.defines_target) {
       target.values[parameter.name] = setting.at(parameter.name);
@@ -43,6 +46,9 @@ std::vector<Trial> shaped(Trial trial, const Study& study) {
 }  // namespace
 
 std::vector<Proposal> propose(const Spec& spec, const StudyDefinition& definition) {
+  if (spec.space.empty()) {
+    return {};
+  }
   return find_sampler(spec.search.text("sampler")).propose(spec, definition);
 }
 

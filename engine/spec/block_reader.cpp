@@ -5,6 +5,7 @@
 #include <fmt/ranges.h>
 
 #include "engine/search/space.hpp"
+#include "engine/spec/parts.hpp"
 #include "engine/spec/toml_values.hpp"
 
 namespace gridwalk {
@@ -22,10 +23,11 @@ Texts models_of(const toml::table& block, const Texts& allowed) {
 }
 
 /// The keys that a block of these models may hold, with the two that can stand for a list.
-Parameters block_parameters(const Texts& models, const StudyDefinition& study) {
+Parameters block_parameters(const Texts& models, const StudyDefinition& study,
+                            std::string_view part) {
   Parameters all;
   for (const std::string& model : models) {
-    for (const Parameter& parameter : trial_parameters(study, model)) {
+    for (const Parameter& parameter : trial_parameters(study, model, part)) {
       if (find_parameter(all, parameter.name) != nullptr) {
         continue;
       }
@@ -45,8 +47,17 @@ Parameters block_parameters(const Texts& models, const StudyDefinition& study) {
   return all;
 }
 
+void add_open_parameters(const toml::table& block, Parameters& parameters) {
+  for (const auto& [key, node] : block) {
+    if (key != "name" && key != "draws" && find_parameter(parameters, key.str()) == nullptr) {
+      parameters.push_back({.name = std::string(key.str()), .kind = Kind::any});
+    }
+  }
+}
+
 Range read_range(const toml::table& table, const Parameter& parameter) {
-  if (parameter.kind != Kind::integer && parameter.kind != Kind::real) {
+  if (parameter.kind != Kind::integer && parameter.kind != Kind::real &&
+      parameter.kind != Kind::any) {
     fail_at(table, fmt::format("{} is not a number, so it takes no range", parameter.name));
   }
   check_keys(table, "range key", {"min", "max", "log"});
@@ -54,8 +65,9 @@ Range read_range(const toml::table& table, const Parameter& parameter) {
     fail_at(table, fmt::format("the range of {} needs both min and max", parameter.name));
   }
   const auto bound = [&](std::string_view key) {
-    const Value value = read_value(table.at(key), parameter);
-    return std::get<double>(checked({.kind = Kind::real}, value));
+    read_value(table.at(key), parameter);
+    return std::get<double>(
+        read_value(table.at(key), {.name = parameter.name, .kind = Kind::real}));
   };
   const Range range{
       .min = bound("min"),
@@ -115,12 +127,17 @@ Block read_block(const toml::table& block, const StudyDefinition& study) {
   if (models.empty()) {
     fail_at(block.at("model"), "model has no choices");
   }
-  const Parameters parameters = block_parameters(models, study);
+  const std::string part = part_of_block(block, study);
+  Parameters parameters = block_parameters(models, study, part);
+  if (const ModelSchema* open = open_model(study);
+      open != nullptr && std::ranges::count(models, open->name) > 0) {
+    add_open_parameters(block, parameters);
+  }
   Texts keys = names_of(parameters);
-  keys.insert(keys.end(), {"name", "draws"});
+  keys.insert(keys.end(), {"name", "draws", "part"});
   check_keys(block, fmt::format("{} parameter", fmt::join(models, " or ")), keys);
 
-  Block result{.name = block_name(block)};
+  Block result{.name = block_name(block), .part = part};
   if (const toml::node* draws = block.get("draws")) {
     result.draws = std::get<std::int64_t>(
         read_value(*draws, {.name = "draws", .kind = Kind::integer, .least = 1}));

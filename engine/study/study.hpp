@@ -79,6 +79,17 @@ class Study {
 struct ModelSchema {
   std::string name;
   Parameters parameters;
+  /// It also takes parameters of any other name, and is the model of a block that names none.
+  bool is_open = false;
+};
+
+/// Something that a study can be asked for, by the spec's `parts`.
+struct Part {
+  std::string name;
+  /// A part with none gives only tables, from `summarise`.
+  bool has_trials = true;
+  /// For its trials alone. Unless it is the first part, they and their targets also hold `part`.
+  Parameters parameters;
 };
 
 enum class SyntheticSize { small, paper };
@@ -107,6 +118,8 @@ struct StudyDefinition {
   /// Throws InputError. Every file that it reads goes into the sources.
   std::function<std::unique_ptr<Study>(const Spec&, Sources&, const Resources&)> load;
   std::function<void(const SyntheticRequest&)> synthesize;
+  /// None, if the study does one thing. The first is the default.
+  std::vector<Part> parts;
 };
 
 }  // namespace gridwalk

@@ -78,7 +78,8 @@ Protocol protocol_of(const SupervisedData& data, const Options& evaluation) {
   Protocol protocol{
       .classes = data.classes.size(),
       .metrics = data.metrics.empty() ? metrics_for(data.classes.size()) : data.metrics,
-      .choosing = evaluation.flag("choosing")};
+      .choosing = evaluation.flag("choosing"),
+      .outside_model = data.outside_model};
   if (name != "none") {
     protocol.balance = name == "weights" ? Balance::weights : Balance::undersample;
   }
@@ -120,8 +121,9 @@ class SupervisedStudy final : public Study {
   }
 
   std::vector<TrialShape> shapes(const Trial& trial) const override {
+    const std::string& fixed = problem_of(trial).observations().fixed_split;
     std::vector<TrialShape> all;
-    for (const std::string& split : evaluation_.texts("split")) {
+    for (const std::string& split : fixed.empty() ? evaluation_.texts("split") : Texts{fixed}) {
       all.push_back(shape_of(trial, design_of(trial, split)));
     }
     return all;
@@ -144,8 +146,8 @@ class SupervisedStudy final : public Study {
   }
 
   std::vector<Table> summarise(std::span<const CompleteTrial> trials,
-                               const Resources& /*resources*/) const override {
-    std::vector<Table> tables;
+                               const Resources& resources) const override {
+    auto tables = data_.summarise ? data_.summarise(trials, resources) : std::vector<Table>();
     tables.push_back(predictions_table(trials, data_.classes,
                                        std::bind_front(&SupervisedStudy::folds_of, this),
                                        protocol_.balances_test_rows));
@@ -196,6 +198,12 @@ class SupervisedStudy final : public Study {
                      .skipped = design.folds.obstacle(),
                      .note = design.note};
     if (trial.is_baseline || !shape.skipped.empty()) {
+      return shape;
+    }
+    if (find_model(trial.model()) == nullptr) {
+      protocol_.outside_model.add_needs(trial, shape);
+      shape.skipped =
+          protocol_.balance == Balance::weights ? "a program is given no row weights" : "";
       return shape;
     }
     const Model& model = *find_model(trial.model());
