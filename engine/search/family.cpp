@@ -89,7 +89,7 @@ double Axis::snapped(double coordinate) const {
 
 Family::Family(const Block& block, const StudyDefinition& study, std::string model)
     : block_(&block), study_(&study), model_(std::move(model)) {
-  const Parameters parameters = trial_parameters(study, model_);
+  const Parameters parameters = trial_parameters(study, model_, block.part);
   // The setting with the longest lists asks for everything that any other does.
   resolve(block, study, [&](const std::string& key, std::size_t item, const Domain& domain) {
     if (key == "model") {
