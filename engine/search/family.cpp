@@ -148,6 +148,9 @@ Point Family::point_of(const Setting& setting) const {
   Point point(axes_.size(), NAN);
   for (std::size_t axis = 0; axis < axes_.size(); ++axis) {
     const Place& place = places_[axis];
+    if (!setting.has(place.list.empty() ? place.key : place.list)) {
+      continue;
+    }
     if (place.list.empty()) {
       point[axis] = axes_[axis].coordinate_of(setting.at(place.key));
     } else if (const Integers& list = setting.integers(place.list); place.item < list.size()) {

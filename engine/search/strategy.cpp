@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
-#include <unordered_set>
+#include <unordered_map>
 
 #include "engine/study/hash.hpp"
 
@@ -33,13 +33,13 @@ class FamilyLearner final : public Learner {
 
   void observe(const Attempt& attempt) override {
     const Setting& setting = attempt.proposal.setting;
-    const auto found = std::ranges::find_if(families_, [&](const Family& family) {
+    const auto named = std::ranges::find_if(families_, [&](const Family& family) {
       return family.block() == attempt.proposal.block && family.model() == setting.text("model");
     });
-    const std::size_t family = found - families_.begin();
-    // The search may have tried a setting that was never suggested.
-    note_if_new(family, setting);
-    searches_[family].elite.add(attempt, family, found->point_of(setting));
+    // Blocks may share a name, so names decide only for a setting that was never suggested.
+    note_if_new(named - families_.begin(), setting);
+    const std::size_t family = family_of_.at(stable_hash(to_text(setting)));
+    searches_[family].elite.add(attempt, family, families_[family].point_of(setting));
     leaders_.add(attempt, family, {});
   }
 
@@ -99,7 +99,7 @@ class FamilyLearner final : public Learner {
   }
 
   bool note_if_new(std::size_t family, const Setting& setting) {
-    const bool is_new = tried_.insert(stable_hash(to_text(setting))).second;
+    const bool is_new = family_of_.emplace(stable_hash(to_text(setting)), family).second;
     if (is_new) {
       ++searches_[family].tried;
       searches_[family].strategy->note(families_[family].point_of(setting));
@@ -111,7 +111,8 @@ class FamilyLearner final : public Learner {
   /// One for each family.
   std::vector<Search> searches_;
   Elite leaders_{leaders};
-  std::unordered_set<std::uint64_t> tried_;
+  /// By the hash of each setting that was tried.
+  std::unordered_map<std::uint64_t, std::size_t> family_of_;
 };
 
 }  // namespace
