@@ -9,18 +9,18 @@ namespace {
 
 /// The population is this share of the attempts with a result. It starts small, since a search may
 /// be short, and cannot go by `search.trials`, since raising that continues the same search.
-constexpr double population_share = 0.1;
-constexpr double smallest_population = 6;
+constexpr double population_share = 0.04;
+constexpr double smallest_population = 4;
 /// A front of several objectives takes a population this many times larger.
 constexpr double front_population = 2;
 /// The chance that a coordinate is crossed, and the chance that it lies on the father's side.
-constexpr double crossing_chance = 0.7;
+constexpr double crossing_chance = 0.3;
 constexpr double swapping_chance = 0.5;
 /// On average so many coordinates of a child mutate.
 constexpr double mutations = 1;
 /// The higher these distribution indices, the nearer a child stays to its parents.
 constexpr double crossover_index = 2;
-constexpr double mutation_index = 8;
+constexpr double mutation_index = 6;
 /// Children after the first stand by in case it has been tried.
 constexpr std::size_t brood = 4;
 

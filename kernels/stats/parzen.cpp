@@ -17,8 +17,10 @@ namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
+using Wide = hn::CappedTag<float, Parzen::lanes>;
+
 void add_log_bells(std::span<float> logs, const float* centres, float place, Bell bell) {
-  const hn::ScalableTag<float> d;
+  const Wide d;
   for (std::size_t index = 0; index < logs.size(); index += hn::Lanes(d)) {
     const auto centre = hn::LoadU(d, centres + index);
     const auto distance = hn::Mul(hn::Sub(centre, hn::Set(d, place)), hn::Set(d, bell.sharpness));
@@ -30,7 +32,7 @@ void add_log_bells(std::span<float> logs, const float* centres, float place, Bel
 
 /// log(exp(first) + Σ exp(logs)).
 double log_sum_exp(float first, std::span<const float> logs) {
-  const hn::ScalableTag<float> d;
+  const Wide d;
   auto largest = hn::Set(d, first);
   for (std::size_t index = 0; index < logs.size(); index += hn::Lanes(d)) {
     largest = hn::Max(largest, hn::LoadU(d, &logs[index]));
@@ -54,8 +56,6 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace gridwalk {
 namespace {
-
-constexpr std::size_t widest_vector = HWY_MAX_BYTES / sizeof(float);
 
 Bell bell_between(double top, double floor, double sharpness) {
   return {.peak = static_cast<float>(std::log(top)),
@@ -81,7 +81,7 @@ Bell Bell::categorical(std::size_t count, double stray) {
 void Parzen::add(std::span<const double> centre, double weight) {
   const std::size_t slot = added_++ % capacity_;
   if (slot == log_weights_.size()) {
-    log_weights_.resize(slot + widest_vector, -HUGE_VALF);
+    log_weights_.resize(slot + lanes, -HUGE_VALF);
   }
   log_weights_[slot] = static_cast<float>(std::log(weight));
   for (std::size_t axis = 0; axis < columns_.size(); ++axis) {

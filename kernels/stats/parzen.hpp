@@ -23,6 +23,8 @@ struct Bell {
 /// that the point does not have: where either of two points lacks an axis, its factor is 1.
 class Parzen {
  public:
+  static constexpr std::size_t lanes = 16;
+
   /// Beyond `capacity`, each new centre takes the place of the oldest.
   Parzen(std::size_t axes, std::size_t capacity) : columns_(axes), capacity_(capacity) {}
 
@@ -32,7 +34,7 @@ class Parzen {
   double log_sum(std::span<const double> point, std::span<const Bell> bells, double flat) const;
 
  private:
-  /// These and the weights are padded to whole vectors.
+  /// These and the weights are padded to a multiple of `lanes`.
   std::vector<std::vector<float>> columns_;
   std::vector<float> log_weights_;
   std::size_t capacity_;
