@@ -1,5 +1,8 @@
 """The walking study as a user runs it: its rows against NumPy's, and its built-in sweep."""
 
+import re
+from collections import Counter
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -120,3 +123,21 @@ def test_a_list_of_splits_gives_each_on_balanced_rows(tmp_path):
         for rows, score in ((balanced, trial.accuracy), (own, trial.natural_accuracy)):
             hits = rows["truth"] == rows["prediction"]
             assert hits.groupby(rows["fold"]).mean().mean() == pytest.approx(score)
+
+
+def test_the_whole_built_in_sweep_runs_at_small_widths(tmp_path):
+    result = tmp_path / "walking.h5"
+    # Equal draws would run once, so there must be room for ten different networks of one layer.
+    widest = 128
+    settings = [f"space.networks.width.max={widest}", "evaluation.folds=2"]
+    gridwalk("run", "walking", "--out", result, settings=settings)
+    trials = table(result, "trials")
+    assert set(trials["state"]) == {"complete"}
+    assert sorted(trials["model"]) == sorted([*CLASSICS, *BASELINES, *["mlp"] * 90])
+    networks = trials[trials["model"] == "mlp"]
+    widths = [[int(width) for width in re.findall(r"\d+", text)] for text in networks["widths"]]
+    assert Counter(map(len, widths)) == dict.fromkeys(range(1, 10), 10)
+    assert {width for layers in widths for width in layers} <= set(range(10, widest + 1))
+    assert trials["auc"].notna().all()
+    tasks = table(result, "tasks")
+    assert tasks.loc[tasks["trial"].isin(networks["trial"]), "epochs"].between(11, 200).all()
