@@ -5,6 +5,7 @@
 
 #include <fmt/ranges.h>
 
+#include "experiments/toolkit/input/participants.hpp"
 #include "kernels/core/parallel.hpp"
 
 namespace gridwalk::walking {
@@ -101,10 +102,15 @@ Cohort read_cohort(const Options& data, Sources& sources, int threads) {
   const std::string paths = fmt::to_string(fmt::join(data.texts("path"), ", "));
   const std::vector<InputFile> files = find_files(options.paths);
   std::vector<StepTable> tables(files.size());
+  std::vector<std::filesystem::path> named_by_path(files.size());
   const Texts passed_over =
       for_each_table(files, options, sources, threads, [&](std::size_t index, const auto& table) {
         tables[index] = read_step_table(table, threads);
+        if (!ParticipantReader(table).column()) {
+          named_by_path[index] = table.path();
+        }
       });
+  check_participants_of(named_by_path, options, sources);
 
   Tally tally;
   MinutesByPerson everyone;

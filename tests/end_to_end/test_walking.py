@@ -128,7 +128,7 @@ def test_a_list_of_splits_gives_each_on_balanced_rows(tmp_path):
 def test_the_whole_built_in_sweep_runs_at_small_widths(tmp_path):
     result = tmp_path / "walking.h5"
     # Equal draws would run once, so there must be room for ten different networks of one layer.
-    widest = 128
+    widest = 64
     settings = [f"space.networks.width.max={widest}", "evaluation.folds=2"]
     gridwalk("run", "walking", "--out", result, settings=settings)
     trials = table(result, "trials")

@@ -168,6 +168,14 @@ TEST(Readers, AWalkJoinsAcrossFiles) {
       ElementsAre(at(0, 8)));
 }
 
+TEST(Readers, AFolderForEachPersonNeverMergesThem) {
+  const std::string table = narrow_table(quiet_days(10), 0, at(10, 0));
+  const Files files{{"p1/steps.csv", table}, {"p2/steps.csv", table}};
+  EXPECT_THAT(error_of(files), HasSubstr("may be of one person or two"));
+  const Options by_folder{{{"participant_pattern", std::string("([^/]+)/[^/]+$")}}};
+  EXPECT_EQ(cohort_of(files, by_folder).people.size(), 2);
+}
+
 TEST(Readers, OfTwoCountsForOneMinuteTheLargerStands) {
   Log first = quiet_days(10);
   Log second;
