@@ -26,8 +26,6 @@ FOLDS = 3
 CORES = 2
 VARIANT = ["bucket_minutes", "category", "order", "model"]
 
-SOLVERS = {"history": ("newton-cholesky", 1e-4), "current": ("newton-cg", 1e-4), "all": ("newton-cg", 1e-4)}
-
 
 @dataclass
 class Encoded:
@@ -86,19 +84,20 @@ def fit_fold(
     truth = labels[~training]
     scores = []
     for category in CATEGORIES:
-        solver, tolerance = SOLVERS[category]
         for order in ORDERS:
             rows = inputs(lags, category, order)
             hot = one_hot(rows.codes)
             matrix = sparse.hstack([hot, rows.numbers], format="csr")
-            logistic = LogisticRegression(solver=solver, tol=tolerance, max_iter=10_000)
+            # Of lbfgs, newton-cg and newton-cholesky, the default is the fastest here. Its default
+            # tolerance leaves the objective up to 6e-4 above the least, which favours the peer.
+            logistic = LogisticRegression(max_iter=10_000)
             logistic.fit(matrix[training], labels[training])
             forecasts = {
                 "naive_bayes": naive_bayes(rows, hot, labels, training),
                 "logistic": logistic.predict_proba(matrix[~training]),
             }
             for model, chances in forecasts.items():
-                of_truth = np.maximum(chances[np.arange(len(truth)), truth], 1e-15)
+                of_truth = np.maximum(chances[np.arange(len(truth)), truth], np.finfo(float).eps)
                 scores.append(
                     {"category": category, "order": order, "model": model}
                     | {"accuracy": np.mean(chances.argmax(axis=1) == truth)}
@@ -149,6 +148,14 @@ def our_scores(result: Path) -> pd.DataFrame:
     return trials[trials["model"].isin(["naive_bayes", "logistic"])].set_index(VARIANT)
 
 
+def check_equal_quality(ours: pd.DataFrame, theirs: pd.DataFrame) -> None:
+    """Naive Bayes is exact. The logistic fits end at slightly different points."""
+    gaps = (ours.loc[theirs.index] / theirs - 1).abs().groupby("model").mean()
+    allowed = pd.Series({"logistic": 0.01, "naive_bayes": 0.001})
+    if len(ours) != 216 or not gaps.lt(allowed, axis=0).all(axis=None):
+        raise RuntimeError(f"The two sweeps' scores differ by these shares:\n{gaps}")
+
+
 def real_sweep() -> Iterator[Row]:
     folder = DATA / "studentlife"
     folds = {minutes: our_folds(folder, minutes) for minutes in MINUTES}
@@ -163,9 +170,7 @@ def real_sweep() -> Iterator[Row]:
     theirs = peer_sweep(folder, folds)
     peer_seconds = time.perf_counter() - start
 
-    gaps = (our_scores(result).loc[theirs.index] - theirs).abs()
-    if len(gaps) != 216 or not (gaps.mean() < 0.002).all():
-        raise RuntimeError(f"The two sweeps' scores differ:\n{gaps.describe()}")
+    check_equal_quality(our_scores(result), theirs)
     work = "Sedentary sweep from raw files, 4 real students, 648 fits, two cores"
     yield speedup(work, min(times), "pandas, scikit-learn and joblib", peer_seconds, 10)
 

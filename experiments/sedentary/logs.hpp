@@ -14,6 +14,9 @@ namespace gridwalk::sedentary {
 
 inline constexpr Role activity_role{"activity",
                                     "activity_inference activity activity_type activity_name"};
+inline constexpr Role audio_role{"audio", "audio_inference audio"};
+inline constexpr Role start_role{"start", "start start_timestamp"};
+inline constexpr Role end_role{"end", "end end_timestamp"};
 
 inline constexpr std::uint32_t no_code = 4;
 
@@ -31,10 +34,10 @@ class CategoryCounter {
 
   void add(Minute minute, std::uint32_t code) {
     // Rows mostly come in order, so this keeps the list short; `finish` merges the rest.
-    const auto recent = std::span(tallies_).last(std::min<std::size_t>(tallies_.size(), 4));
-    for (auto tally = recent.rbegin(); tally != recent.rend(); ++tally) {
-      if (tally->minute == minute && tally->code == code) {
-        ++tally->count;
+    for (std::size_t back = 1; back <= std::min<std::size_t>(tallies_.size(), 4); ++back) {
+      Tally& tally = tallies_[tallies_.size() - back];
+      if (tally.minute == minute && tally.code == code) {
+        ++tally.count;
         return;
       }
     }
