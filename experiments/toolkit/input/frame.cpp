@@ -131,7 +131,10 @@ struct Part {
 };
 
 std::vector<Part> read_parts(const TextTable& table, const FramePlan& plan, int threads) {
-  const std::vector<Content> contents = survey(table, plan.columns);
+  std::vector<Content> contents = survey(table, plan.columns);
+  if (plan.skips_words) {
+    std::ranges::replace(contents, Content::words, Content::nothing);
+  }
   // Each part has its own vectors, so that of a wide table must hold more bytes to be worth them.
   const std::vector<RowCursor> cursors = table.parts((1U << 20U) + 2'048 * plan.columns.size());
   std::vector<Part> parts(cursors.size(), {.path = table.path()});

@@ -41,6 +41,8 @@ struct FramePlan {
   std::optional<ParticipantReader> participants;
   std::optional<TimeReader> times;
   std::vector<ColumnPlan> columns;
+  /// Columns of words are left blank, for a study that takes only numbers.
+  bool skips_words = false;
 };
 
 /// Holds codes or numbers, or neither if it has no value at all.
