@@ -8,7 +8,6 @@
 #include <utility>
 
 #include "kernels/cluster/blocks.hpp"
-#include "kernels/cluster/ward/tune.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/cluster/ward/box_tree.cpp"
@@ -97,7 +96,6 @@ class Batch {
       take_in(count);
     }
     collect(found);
-    stats.v[0] += positions_.size(); stats.v[1] += scanned_; stats.v[2] += opened_; stats.v[3] += hits_;
   }
 
  private:
@@ -162,7 +160,6 @@ class Batch {
     Index* next = scratch_.next_visits.data();
     const auto steps = hn::ShiftLeft<std::countr_zero(most_queries)>(hn::Iota(index_tag, 0));
     std::size_t opened = 0;
-    opened_ += count;
     for (std::size_t index = 0; index < count; ++index) {
       const Index query = visits[index] % most_queries;
       const Index first = (visits[index] - query) * tree_fanout + query;
@@ -194,7 +191,6 @@ class Batch {
     const std::uint16_t* marks = scratch_.marks.data();
     Index* hits = scratch_.hits.data() + hits_;
     std::size_t noted = 0;
-    scanned_ += count;
     for (std::size_t index = 0; index < count; ++index) {
       hits[noted] = visits[index];
       noted += marks[index] != 0 ? 1 : 0;
@@ -237,36 +233,23 @@ class Batch {
   T least_[most_queries][lanes];  ///< the lowest rounded cost so far, in each lane
   T limits_[most_queries];   ///< the nearest cluster's rounded cost is below it
   std::size_t hits_ = 0;
-  std::size_t scanned_ = 0;
-  std::size_t opened_ = 0;
 };
-
-/// Loops over the columns are unrolled for the days of a week, and for each number below that.
-template <class T, std::size_t Columns>
-void search(const BoxTree<T>& tree, std::span<const std::uint32_t> positions, Scratch<T>& scratch,
-            std::vector<TreeCandidate>& found) {
-  if constexpr (Columns > 0) {
-    if (tree.columns() != Columns) {
-      search<T, 0>(tree, positions, scratch, found);
-      return;
-    }
-  }
-  Batch<T, Columns>(tree, positions, scratch).run(found);
-}
 
 void find_in_floats(const BoxTree<float>& tree, std::span<const std::uint32_t> positions,
                     std::vector<TreeCandidate>& found) {
   thread_local Scratch<float> scratch;
-  if (tune("UNROLL", 1))
-  search<float, 7>(tree, positions, scratch, found);
-  else
-  search<float, 0>(tree, positions, scratch, found);
+  // Unrolling the loops for the days of a week saves a sixth of the time.
+  if (tree.columns() == 7) {
+    Batch<float, 7>(tree, positions, scratch).run(found);
+  } else {
+    Batch<float, 0>(tree, positions, scratch).run(found);
+  }
 }
 
 void find_in_doubles(const BoxTree<double>& tree, std::span<const std::uint32_t> positions,
                      std::vector<TreeCandidate>& found) {
   thread_local Scratch<double> scratch;
-  search<double, 0>(tree, positions, scratch, found);
+  Batch<double, 0>(tree, positions, scratch).run(found);
 }
 
 }  // namespace
@@ -296,6 +279,7 @@ BoxTree<T>::BoxTree(const Clusters& clusters, std::span<const Slot> slots,
         if (child >= count) {
           clear(level, child);
         } else if (level == 0) {
+          clusters.prefetch(slots[std::min(child + tree_fanout, count - 1)]);
           store(child, clusters, slots[child]);
         } else {
           enclose(level, child, std::min(tree_fanout, below - child * tree_fanout));

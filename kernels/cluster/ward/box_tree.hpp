@@ -33,7 +33,7 @@ class BoxTree {
   void move(std::size_t position, const Clusters& clusters, Slot slot);
   void remove(std::size_t position);
 
-  void prefetch(std::size_t position) const {
+  [[gnu::always_inline]] void prefetch(std::size_t position) const {
     for (std::size_t line = 0; line <= columns(); ++line) {
       __builtin_prefetch(node(0, position / tree_fanout) + line * tree_fanout);
     }

@@ -47,8 +47,9 @@ class Clusters {
     return (centres_(slot, column) - origin) + centres_(slot, columns() + column);
   }
 
-  /// Starts to fetch what `neighbour` and `merge` will read of a cluster with few columns.
-  void prefetch(Slot slot) const {
+  /// Starts to fetch what `neighbour` and `merge` will read of a cluster with few columns. GCC
+  /// takes a function that only prefetches to do nothing, and drops the call unless it is inlined.
+  [[gnu::always_inline]] void prefetch(Slot slot) const {
     __builtin_prefetch(&members_[slot]);
     __builtin_prefetch(&centres_(slot, 0));
     __builtin_prefetch(&centres_(slot, columns()));

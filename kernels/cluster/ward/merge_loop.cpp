@@ -1,12 +1,12 @@
 #include "kernels/cluster/ward/merge_loop.hpp"
 
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <cmath>
 #include <cstdio>
 #include <deque>
 #include <utility>
-
-#include <boost/sort/spreadsort/integer_sort.hpp>
 
 #include "kernels/cluster/ward/tune.hpp"
 #include "kernels/core/stop.hpp"
@@ -29,7 +29,8 @@ class MergeLoop {
         search_(search),
         workers_(workers),
         joins_(joins),
-        links_(clusters.slots()) {
+        links_(clusters.slots()),
+        marks_(clusters.slots() / 64 + 1) {
     for (Slot slot = 0; slot < links_.size(); ++slot) {
       queue_.push_back(slot);
     }
@@ -41,7 +42,7 @@ class MergeLoop {
     while (clusters_.count() > 1) {
       throw_if_stopped(workers_.stop);
       fill_round();
-      if (tune("SORT", 1)) boost::sort::spreadsort::integer_sort(due_.begin(), due_.end());
+      sort_round();
       round.swap(due_);
       due_.clear();
       find_neighbours(round);
@@ -60,7 +61,7 @@ class MergeLoop {
     idle,    ///< its neighbour is unknown, and no other cluster waits for it
     due,     ///< to be searched in the next round
     linked,  ///< its neighbour is known
-    gone,
+    paired,  ///< it merges in this round, or has given up its slot
   };
 
   struct Link {
@@ -90,6 +91,23 @@ class MergeLoop {
     }
   }
 
+  /// Slots that follow each other lie close together, so their searches read the same memory.
+  void sort_round() {
+    if (due_.size() < marks_.size() / 16) {
+      std::ranges::sort(due_);
+      return;
+    }
+    for (const Slot slot : due_) {
+      marks_[slot / 64] |= std::uint64_t{1} << (slot % 64);
+    }
+    due_.clear();
+    for (std::size_t word = 0; word < marks_.size(); ++word) {
+      for (auto bits = std::exchange(marks_[word], 0); bits != 0; bits &= bits - 1) {
+        due_.push_back(64 * word + std::countr_zero(bits));
+      }
+    }
+  }
+
   void find_neighbours(std::span<const Slot> round) {
     search_.start_round();
     found_.resize(round.size());
@@ -98,13 +116,12 @@ class MergeLoop {
       search_.find(round, found_);
       return;
     }
-    // A slot always goes to the same rank, which may remember its last search. Slots that follow
-    // each other lie close together, and share what they read.
+    // A slot always goes to the same rank, which may remember its last search.
     const int rank = workers_.team.rank();
     std::vector<int> owners(round.size());
     std::vector<Slot> mine;
     for (std::size_t index = 0; index < round.size(); ++index) {
-      owners[index] = static_cast<int>(round[index] / 16 % ranks);
+      owners[index] = static_cast<int>((round[index] >> int(tune("GRAIN", 4))) % ranks);
       if (owners[index] == rank) {
         mine.push_back(round[index]);
       }
@@ -114,7 +131,7 @@ class MergeLoop {
     workers_.gather<Neighbour>(answers, owners, found_);
   }
 
-  // These two loops run on one thread of every rank, and would mostly wait for memory.
+  // These loops run on one thread of every rank, and would mostly wait for memory.
   void link_all(std::span<const Slot> round) {
     for (std::size_t index = 0; index < round.size(); ++index) {
       const std::size_t ahead = std::min(index + look_ahead, round.size() - 1);
@@ -127,14 +144,27 @@ class MergeLoop {
   void follow_all(std::span<const Slot> round) {
     for (std::size_t index = 0; index < round.size(); ++index) {
       const std::size_t ahead = std::min(index + look_ahead, round.size() - 1);
-      if (links_[found_[ahead].slot].neighbour == round[ahead]) {
-        for (const Slot slot : {round[ahead], found_[ahead].slot}) {
-          clusters_.prefetch(slot);
-          search_.prefetch(slot);
-        }
-      }
+      __builtin_prefetch(&links_[round[ahead]]);
+      __builtin_prefetch(&links_[found_[ahead].slot]);
       follow(round[index]);
     }
+    for (std::size_t index = 0; index < pairs_.size(); ++index) {
+      for (const Slot slot : pairs_[std::min(index + look_ahead, pairs_.size() - 1)]) {
+        clusters_.prefetch(slot);
+        search_.prefetch(slot);
+        __builtin_prefetch(&links_[slot]);
+      }
+      for (const Slot slot : pairs_[std::min(index + look_ahead / 2, pairs_.size() - 1)]) {
+        prefetch_linked(links_[slot]);
+      }
+      merge(pairs_[index][0], pairs_[index][1]);
+    }
+    pairs_.clear();
+  }
+
+  [[gnu::always_inline]] void prefetch_linked(const Link& link) const {
+    __builtin_prefetch(joins_.data() + (link.last_join != no_slot ? link.last_join : 0));
+    __builtin_prefetch(&links_[link.first_follower != no_slot ? link.first_follower : 0]);
   }
 
   void link(Slot slot, const Neighbour& nearest) {
@@ -163,14 +193,19 @@ class MergeLoop {
     if (next.state != State::linked) {
       wake(link.neighbour);
     } else if (next.neighbour == slot) {
-      merge(slot, link.neighbour);
+      pair_off(slot, link.neighbour);
     } else if (link.cost <= next.cost &&
                Neighbour{link.cost, clusters_.first_row(slot)} <
                    Neighbour{next.cost, clusters_.first_row(next.neighbour)}) {
       // Rounding has made a union a hair nearer than its parts. Left so, the chain could loop.
       unlink(link.neighbour);
-      merge(slot, link.neighbour);
+      pair_off(slot, link.neighbour);
     }
+  }
+
+  void pair_off(Slot a, Slot b) {
+    links_[a].state = links_[b].state = State::paired;
+    pairs_.push_back({a, b});
   }
 
   void merge(Slot kept, Slot gone) {
@@ -184,7 +219,6 @@ class MergeLoop {
     search_.merged(kept, gone);
     links_[kept].last_join = joins_.size() - 1;
     links_[kept].state = State::idle;
-    links_[gone].state = State::gone;
     queue_.push_back(kept);
     release_followers(kept);
     release_followers(gone);
@@ -227,9 +261,11 @@ class MergeLoop {
   const Workers& workers_;
   std::vector<Join>& joins_;
   std::vector<Link> links_;
+  std::vector<std::uint64_t> marks_;  ///< a bit for each slot, to sort by
   std::deque<Slot> queue_;
   std::vector<Slot> due_;
   std::vector<Neighbour> found_;
+  std::vector<std::array<Slot, 2>> pairs_;
 };
 
 }  // namespace

@@ -52,7 +52,7 @@ class Shortlist {
   }
 
  private:
-  static inline const std::size_t length = tune("LIST", 16);
+  static inline const std::size_t length = tune("LIST", 8);
 
   std::vector<Entry> entries_;
   float limit_ = std::numeric_limits<float>::infinity();

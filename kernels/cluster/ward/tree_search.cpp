@@ -15,36 +15,42 @@ namespace {
 
 using AnyBoxTree = std::variant<std::unique_ptr<BoxTree<float>>, std::unique_ptr<BoxTree<double>>>;
 
-/// Whether single precision, measured from `origin`, tells neighbours apart nearly everywhere.
+/// Whether squares times sizes fit in a float. Unions lie between their parts, so it stays true.
+bool fits_floats(const Clusters& clusters) {
+  double farthest = 0;
+  for (Slot slot = 0; slot < clusters.slots(); ++slot) {
+    double distance = 0;
+    for (std::size_t column = 0; column < clusters.columns(); ++column) {
+      distance += std::abs(clusters.centre(slot, column) - clusters.centre(0, column));
+    }
+    farthest = std::max(farthest, distance);
+  }
+  return farthest < 1e12;
+}
+
+/// Whether single precision, measured from `origin`, tells neighbours apart in nearly every leaf.
 /// Where it does not, the search stays right but must compare them all exactly.
-bool floats_suffice(const Clusters& clusters, std::span<const Slot> slots,
+bool floats_resolve(const Clusters& clusters, std::span<const Slot> slots,
                     std::span<const double> origin) {
   constexpr std::size_t most_blurred_leaves = 32;
   std::size_t blurred = 0;
-  for (std::size_t position = 0; position < slots.size(); ++position) {
-    const bool sampled = position % tree_fanout == 1;
+  for (std::size_t position = 1; position < slots.size(); position += tree_fanout) {
     double length = 0;
     double gap = 0;
     for (std::size_t column = 0; column < origin.size(); ++column) {
       const double value = clusters.centre(slots[position], column, origin[column]);
       length = std::max(length, std::abs(value));
-      if (sampled) {
-        gap += std::abs(value - clusters.centre(slots[position - 1], column, origin[column]));
-      }
+      gap += std::abs(value - clusters.centre(slots[position - 1], column, origin[column]));
     }
-    blurred += sampled && gap < 1e-6 * length + 1e-12 ? 1 : 0;
-    // Squares times sizes must not overflow.
-    if (length > 1e12 || blurred > most_blurred_leaves) {
-      return false;
-    }
+    blurred += gap < 1e-6 * length + 1e-12 ? 1 : 0;
   }
-  return true;
+  return blurred <= most_blurred_leaves;
 }
 
 class TreeSearch final : public NeighbourSearch {
  public:
   TreeSearch(const Clusters& clusters, const Workers& workers)
-      : clusters_(clusters), workers_(workers), slots_(clusters.slots()), positions_(slots_.size()) {
+      : clusters_(clusters), workers_(workers), fits_floats_(fits_floats(clusters)), slots_(clusters.slots()), positions_(slots_.size()) {
     std::iota(slots_.begin(), slots_.end(), 0);
     build();
   }
@@ -62,6 +68,7 @@ class TreeSearch final : public NeighbourSearch {
     const Blocks blocks = Blocks::of_rows(centres.rows(), centres.columns());
     blocks.for_each(workers_.threads, [&](auto, std::size_t begin, std::size_t end) {
       for (std::size_t index = begin; index < end; ++index) {
+        clusters_.prefetch(slots_[std::min(index + tree_fanout, end - 1)]);
         for (std::size_t column = 0; column < centres.columns(); ++column) {
           centres(index, column) = clusters_.centre(slots_[index], column);
         }
@@ -87,7 +94,9 @@ class TreeSearch final : public NeighbourSearch {
   }
 
   void prefetch(Slot slot) const override {
-    std::visit([&](auto& tree) { tree->prefetch(positions_[slot]); }, tree_);
+    if (const auto* tree = std::get_if<0>(&tree_)) {
+      (*tree)->prefetch(positions_[slot]);
+    }
   }
 
   void merged(Slot kept, Slot gone) override {
@@ -125,7 +134,7 @@ class TreeSearch final : public NeighbourSearch {
       positions_[slots_[position]] = position;
     }
     const auto origin = typical_centre(clusters_, slots_);
-    if (floats_suffice(clusters_, slots_, origin)) {
+    if (fits_floats_ && floats_resolve(clusters_, slots_, origin)) {
       tree_ = std::make_unique<BoxTree<float>>(clusters_, slots_, origin, workers_.threads);
     } else {
       tree_ = std::make_unique<BoxTree<double>>(
@@ -135,6 +144,7 @@ class TreeSearch final : public NeighbourSearch {
 
   const Clusters& clusters_;
   const Workers& workers_;
+  bool fits_floats_;
   std::vector<Slot> slots_;               ///< by position in the tree
   std::vector<std::uint32_t> positions_;  ///< by slot
   AnyBoxTree tree_;
