@@ -8,6 +8,7 @@
 #include <stdexcept>
 
 #include "kernels/cluster/blocks.hpp"
+#include "kernels/cluster/marked.hpp"
 #include "kernels/cluster/tile.hpp"
 #include "kernels/core/stop.hpp"
 
@@ -26,16 +27,13 @@ namespace hn = hwy::HWY_NAMESPACE;
 /// to spare.
 std::size_t list_at_most(const float* values, std::size_t begin, std::size_t end, float limit,
                          std::uint32_t* listed) {
-  const hn::CappedTag<float, 16> tag;
-  const hn::RebindToUnsigned<decltype(tag)> index_tag;
-  auto indices = hn::Iota(index_tag, begin);
+  constexpr hn::CappedTag<float, 16> tag;
   std::size_t count = 0;
-  for (std::size_t first = begin; first < end; first += hn::Lanes(tag)) {
+  for (std::uint32_t first = begin; first < end; first += hn::Lanes(tag)) {
     const auto low = hn::Le(hn::LoadU(tag, values + first), hn::Set(tag, limit));
-    const auto wanted = hn::RebindMask(index_tag, hn::And(low, hn::FirstN(tag, end - first)));
-    hn::StoreU(hn::Compress(indices, wanted), index_tag, listed + count);
-    count += hn::CountTrue(index_tag, wanted);
-    indices = hn::Add(indices, hn::Set(index_tag, hn::Lanes(tag)));
+    std::array<std::uint8_t, 8> marks{};
+    hn::StoreMaskBits(tag, hn::And(low, hn::FirstN(tag, end - first)), marks.data());
+    count += list_marked<hn::MaxLanes(tag)>(marks.data(), first, listed + count);
   }
   return count;
 }

@@ -8,7 +8,7 @@
 
 namespace gridwalk {
 
-/// How neighbours are found. It changes the time, and never the tree.
+/// How neighbours are found. Both are exact.
 enum class WardSearch {
   automatic,
   tree,     ///< a tree of bounding boxes, for few columns

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "kernels/cluster/blocks.hpp"
+#include "kernels/cluster/marked.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/cluster/ward/box_tree.cpp"
@@ -154,21 +155,16 @@ class Batch {
 
   /// Goes down a level, to the children that were marked.
   HWY_INLINE std::size_t descend(std::size_t count) {
-    make_room(scratch_.next_visits, count * tree_fanout);
+    make_room(scratch_.next_visits, count * tree_fanout + marked_slack);
     const Index* visits = scratch_.visits.data();
     const std::uint16_t* marks = scratch_.marks.data();
     Index* next = scratch_.next_visits.data();
-    const auto steps = hn::ShiftLeft<std::countr_zero(most_queries)>(hn::Iota(index_tag, 0));
     std::size_t opened = 0;
     for (std::size_t index = 0; index < count; ++index) {
       const Index query = visits[index] % most_queries;
       const Index first = (visits[index] - query) * tree_fanout + query;
-      for (std::size_t lane = 0; lane < tree_fanout; lane += lanes) {
-        const std::uint64_t bits = (marks[index] >> lane) & ((1U << lanes) - 1);
-        const auto children = hn::Add(steps, hn::Set(index_tag, first + lane * most_queries));
-        hn::StoreU(hn::CompressBits(children, reinterpret_cast<const std::uint8_t*>(&bits)), index_tag, next + opened);
-        opened += std::popcount(bits);
-      }
+      opened += list_marked<tree_fanout, most_queries>(
+          reinterpret_cast<const std::uint8_t*>(&marks[index]), first, next + opened);
     }
     std::swap(scratch_.visits, scratch_.next_visits);
     return opened;

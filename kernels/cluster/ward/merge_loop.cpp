@@ -4,11 +4,9 @@
 #include <array>
 #include <bit>
 #include <cmath>
-#include <cstdio>
 #include <deque>
 #include <utility>
 
-#include "kernels/cluster/ward/tune.hpp"
 #include "kernels/core/stop.hpp"
 
 namespace gridwalk {
@@ -19,7 +17,7 @@ namespace {
 /// any order, and a cluster's nearest neighbour stays so until that neighbour merges.
 ///
 /// The loop follows many chains of nearest neighbours side by side, in rounds. It searches for a
-/// cluster when a chain leads to it, and fills the round from a queue of others. A round costs time
+/// cluster when a chain leads to it, and fills the round with those never searched. A round costs time
 /// only for the clusters it touches. Every rank runs the same loop; only the searches are shared.
 class MergeLoop {
  public:
@@ -38,7 +36,6 @@ class MergeLoop {
 
   void run() {
     std::vector<Slot> round;
-    std::size_t rounds = 0, queries = 0;
     while (clusters_.count() > 1) {
       throw_if_stopped(workers_.stop);
       fill_round();
@@ -46,12 +43,9 @@ class MergeLoop {
       round.swap(due_);
       due_.clear();
       find_neighbours(round);
-      ++rounds;
-      queries += round.size();
       link_all(round);
       follow_all(round);
     }
-    if (tune("STATS", 0)) std::fprintf(stderr, "rounds %zu queries/slot %.2f\n", rounds, 1.0 * queries / links_.size());
   }
 
  private:
@@ -84,7 +78,7 @@ class MergeLoop {
   /// Small rounds waste fewer searches on neighbours that are about to merge, and large ones keep
   /// more cores busy. The size may not depend on the cores, or rounding could change the tree.
   void fill_round() {
-    const std::size_t size = std::max<std::size_t>(clusters_.count() / tune("SHARE", 16), tune("LEAST", 512));
+    const std::size_t size = std::max<std::size_t>(clusters_.count() / 16, 512);
     while (due_.size() < size && !queue_.empty()) {
       wake(queue_.front());
       queue_.pop_front();
@@ -117,11 +111,12 @@ class MergeLoop {
       return;
     }
     // A slot always goes to the same rank, which may remember its last search.
+    const std::uint32_t run_length = search_.run_length();
     const int rank = workers_.team.rank();
     std::vector<int> owners(round.size());
     std::vector<Slot> mine;
     for (std::size_t index = 0; index < round.size(); ++index) {
-      owners[index] = static_cast<int>((round[index] >> int(tune("GRAIN", 4))) % ranks);
+      owners[index] = static_cast<int>(round[index] / run_length % ranks);
       if (owners[index] == rank) {
         mine.push_back(round[index]);
       }
@@ -236,11 +231,10 @@ class MergeLoop {
     joins_.push_back(join);
   }
 
-  /// Those that pointed at a merged cluster need a new search, but only a chain makes it urgent.
-  /// Few of the others are queued: if all clusters are equally far apart, all point at the same one,
-  /// and searching for them after each merge would take cubic time.
+  /// Those that pointed at a merged cluster get a new search only once a chain leads to them. If all
+  /// clusters are equally far apart, all point at the same one, and searching for them after each
+  /// merge would take cubic time.
   void release_followers(Slot merged) {
-    int queued = 0;
     for (Slot slot = std::exchange(links_[merged].first_follower, no_slot); slot != no_slot;
          slot = links_[slot].next_follower) {
       Link& link = links_[slot];
@@ -250,8 +244,6 @@ class MergeLoop {
       link.state = State::idle;
       if (link.first_follower != no_slot) {
         wake(slot);
-      } else if (queued++ < tune("QUEUED", 0)) {
-        queue_.push_back(slot);
       }
     }
   }

@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "kernels/cluster/blocks.hpp"
+#include "kernels/cluster/marked.hpp"
 #include "kernels/cluster/ward/principal_axes.hpp"
 #include "kernels/core/stop.hpp"
 
@@ -24,23 +25,21 @@ namespace hn = hwy::HWY_NAMESPACE;
 /// the place of each such product. `values` and `listed` have room for a whole panel.
 std::size_t floors_within(std::span<float> values, const Panels::PanelTerms& terms,
                           const Panels::Terms& own, float limit, std::uint32_t* listed) {
-  const hn::CappedTag<float, 16> tag;
-  const hn::RebindToUnsigned<decltype(tag)> index_tag;
+  constexpr hn::CappedTag<float, 16> tag;
   const auto own_step = hn::Set(tag, -2 * own.step);
   const auto own_norm = hn::Set(tag, own.norm);
   const auto own_inverse = hn::Set(tag, own.inverse);
   std::size_t count = 0;
-  for (std::size_t first = 0; first < values.size(); first += hn::Lanes(tag)) {
+  for (std::uint32_t first = 0; first < values.size(); first += hn::Lanes(tag)) {
     const auto products = hn::Mul(hn::LoadU(tag, &values[first]), hn::LoadU(tag, &terms.steps[first]));
     const auto distances = hn::MulAdd(products, own_step, hn::Add(own_norm, hn::LoadU(tag, &terms.norms[first])));
     const auto weights = hn::Add(own_inverse, hn::LoadU(tag, &terms.inverses[first]));
     const auto near = hn::Le(distances, hn::Mul(hn::Set(tag, limit), weights));
     if (!hn::AllFalse(tag, near)) {
-      const auto wanted = hn::RebindMask(index_tag, hn::And(near, hn::FirstN(tag, values.size() - first)));
-      const auto places = hn::Add(hn::Iota(index_tag, 0), hn::Set(index_tag, first));
       hn::StoreU(hn::Div(distances, weights), tag, &values[first]);
-      hn::StoreU(hn::Compress(places, wanted), index_tag, listed + count);
-      count += hn::CountTrue(index_tag, wanted);
+      std::array<std::uint8_t, 8> marks{};
+      hn::StoreMaskBits(tag, hn::And(near, hn::FirstN(tag, values.size() - first)), marks.data());
+      count += list_marked<hn::MaxLanes(tag)>(marks.data(), first, listed + count);
     }
   }
   return count;
@@ -142,19 +141,26 @@ void Panels::find_scale_and_axes() {
   for (std::size_t row = 0; row < sample.rows(); ++row) {
     centre(row * blocks.total / sample.rows(), sample.row(row));
   }
-  axes_ = principal_axes(sample, most_axes);
+  axes_ = principal_axes(sample, most_axes - 1);
 }
 
 void Panels::project(Slot slot) {
   std::vector<double> point(origin_.size());
   centre<double>(slot, point);
-  const double margin = 1e-13 * point.size() * std::sqrt(dot(point, point));
+  const double squares = dot(point, point);
+  const double error = 1e-14 * point.size();
+  const double margin = error * std::sqrt(squares);
+  double rest = squares;
   Box& box = boxes_[slot];
   for (std::size_t axis = 0; axis < axes_.rows(); ++axis) {
     const double place = dot(point, axes_.row(axis));
     box.low[axis] = place - margin;
     box.high[axis] = place + margin;
+    rest -= place * place;
   }
+  // What the axes leave of two centres differs by no less than its length does.
+  box.low.back() = std::sqrt(std::max(rest - error * squares, 0.0));
+  box.high.back() = std::sqrt(std::max(rest + error * squares, 0.0));
   box.inverse = 1.0 / clusters_.size(slot);
 }
 
@@ -228,7 +234,7 @@ void Panels::arrange() {
 }
 
 void Panels::tidy() {
-  if (panels_.size() > 4 && clusters_.count() < tune("WREBUILD", 0.65) * panels_.size() * length) {
+  if (panels_.size() > 4 && clusters_.count() < 0.65 * panels_.size() * length) {
     arrange();
   }
 }
@@ -269,7 +275,6 @@ void Panels::screen(std::span<const std::size_t> panels, std::span<const Slot> q
         near.emplace_back(index, round(panel, points.row(index), box.inverse, rounded.row(near.size())));
       }
     }
-    stats.v[2] += 1. * near.size() * panel.slots.size() / positions_.size() / positions_.size();
     for (std::size_t first = 0; first < panel.slots.size(); first += strip_width) {
       multiply_strip(view(rounded).row_range(0, near.size()).column_range(0, pairs()),
                      first_pair(panel, first), view(products).column_range(first, strip_width));
@@ -283,7 +288,7 @@ void Panels::screen(std::span<const std::size_t> panels, std::span<const Slot> q
 
 void Panels::offer(const Panel& panel, Slot query, const Terms& own, std::span<float> products,
                    Shortlist& list) {
-  std::array<std::uint32_t, length> listed;
+  std::array<std::uint32_t, length + marked_slack> listed;
   const std::size_t count =
       HWY_DYNAMIC_DISPATCH(floors_within)(products, panel.terms, own, list.limit(), listed.data());
   for (const std::size_t place : std::span(listed).first(count)) {

@@ -54,7 +54,7 @@ class Panels {
  private:
   static constexpr std::size_t most_axes = 8;
 
-  /// Along the principal axes. It is wide enough to cover rounding.
+  /// Along the principal axes, and last in the distance from them. It is wide enough to cover rounding.
   struct Box {
     std::array<double, most_axes> low{};
     std::array<double, most_axes> high{};

@@ -53,6 +53,8 @@ class ProductSearch final : public NeighbourSearch {
   }
 
  private:
+  static constexpr std::size_t most_grouped = 384;
+
   /// Lowers `nearest` to the cheapest on the list, or of the unions that those are now part of.
   /// Returns whether it is below the last floor.
   bool confirm(Slot query, const Shortlist& list, Neighbour& nearest) const {
@@ -81,7 +83,6 @@ class ProductSearch final : public NeighbourSearch {
     if (queries.empty()) {
       return {};
     }
-    stats.v[0] += 1. * queries.size() / heirs_.size(); stats.v[1] += 1. * queries.size() * clusters_.count() / heirs_.size() / heirs_.size();
     // In a random order, a query soon meets a near panel, and can then pass over the far ones.
     std::vector<std::size_t> order(panels_.count());
     std::iota(order.begin(), order.end(), 0);
@@ -91,7 +92,7 @@ class ProductSearch final : public NeighbourSearch {
     const auto evenly = [](std::size_t total, std::size_t parts) {
       return Blocks{total, (total + parts - 1) / parts};
     };
-    const Blocks groups = evenly(queries.size(), Blocks{queries.size(), std::size_t(tune("QUERIES", 512))}.count());
+    const Blocks groups = evenly(queries.size(), Blocks{queries.size(), most_grouped}.count());
     const std::size_t threads = workers_.threads;
     const Blocks stripes = evenly(order.size(), threads / std::gcd(threads, groups.count()));
     Matrix<Shortlist> lists(stripes.count(), queries.size());

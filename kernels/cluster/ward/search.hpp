@@ -17,6 +17,9 @@ class NeighbourSearch {
   /// The number of queries from which it pays to share them among ranks.
   virtual std::size_t least_shared() const = 0;
 
+  /// How many slots in a row go to one rank.
+  virtual std::uint32_t run_length() const { return 1; }
+
   /// All ranks call it together, before each round of queries.
   virtual void start_round() {}
 

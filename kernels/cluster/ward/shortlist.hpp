@@ -6,7 +6,6 @@
 #include <vector>
 
 #include "kernels/cluster/ward/clusters.hpp"
-#include "kernels/cluster/ward/tune.hpp"
 
 namespace gridwalk {
 
@@ -52,7 +51,7 @@ class Shortlist {
   }
 
  private:
-  static inline const std::size_t length = tune("LIST", 8);
+  static constexpr std::size_t length = 12;
 
   std::vector<Entry> entries_;
   float limit_ = std::numeric_limits<float>::infinity();

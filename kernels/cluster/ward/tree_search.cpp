@@ -7,7 +7,6 @@
 #include "kernels/cluster/blocks.hpp"
 #include "kernels/cluster/ward/box_tree.hpp"
 #include "kernels/cluster/ward/search.hpp"
-#include "kernels/cluster/ward/tune.hpp"
 #include "kernels/core/stop.hpp"
 
 namespace gridwalk {
@@ -56,10 +55,11 @@ class TreeSearch final : public NeighbourSearch {
   }
 
   std::size_t least_shared() const override { return 128; }
+  std::uint32_t run_length() const override { return tree_fanout * tree_fanout; }
 
   /// Merges leave holes and swollen boxes, so the tree is built anew as the clusters thin out.
   void start_round() override {
-    if (clusters_.count() > tune("REBUILD", 0.6) * slots_.size()) {
+    if (clusters_.count() > 0.7 * slots_.size()) {
       return;
     }
     tree_ = {};
