@@ -6,5 +6,6 @@
 
 int main(int argc, char** argv) {
   return gridwalk::run_command_line(argc, argv,
-                                    {gridwalk::sedentary_study(), gridwalk::patterns_study(), gridwalk::table_study(), gridwalk::cluster_study()});
+                                    {gridwalk::sedentary_study(), gridwalk::patterns_study(),
+                                     gridwalk::table_study(), gridwalk::cluster_study()});
 }

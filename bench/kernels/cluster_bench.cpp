@@ -44,7 +44,8 @@ Matrix<double> make_rows(const benchmark::State& state) {
 void ward_tree(benchmark::State& state) {
   const auto rows = make_rows(state);
   while (state.KeepRunning()) {
-    state.counters["height"] = ward(rows, {.threads = static_cast<int>(state.range(2))}).back().height;
+    state.counters["height"] =
+        ward(rows, {.threads = static_cast<int>(state.range(2))}).back().height;
   }
 }
 
@@ -62,7 +63,8 @@ void kmeans_iterations(benchmark::State& state) {
 void kmeans_seeding(benchmark::State& state) {
   const auto rows = make_rows(state);
   while (state.KeepRunning()) {
-    benchmark::DoNotOptimize(kmeans_plus_plus(rows, 6, Random(1), static_cast<int>(state.range(2))));
+    benchmark::DoNotOptimize(
+        kmeans_plus_plus(rows, 6, Random(1), static_cast<int>(state.range(2))));
   }
 }
 

@@ -19,7 +19,8 @@ std::optional<std::size_t> participant_column(const TextTable& table, const Opti
   }
   const auto column = table.find(participant_role);
   const auto names_it = [&](const std::string& name) { return table.find(name) == column; };
-  const bool is_input = options.has("inputs") && std::ranges::any_of(options.texts("inputs"), names_it);
+  const bool is_input =
+      options.has("inputs") && std::ranges::any_of(options.texts("inputs"), names_it);
   return is_input ? std::nullopt : column;
 }
 
@@ -75,13 +76,15 @@ void keep_numeric_columns(Frame& frame, const Options& options, Texts& notes) {
   });
   const std::string& path = options.texts("path").front();
   if (options.has("inputs") && !left_out.empty()) {
-    throw InputError(fmt::format("{}: data.inputs lists columns that hold no numbers: {}", path, some_of(left_out)));
+    throw InputError(fmt::format("{}: data.inputs lists columns that hold no numbers: {}", path,
+                                 some_of(left_out)));
   }
   if (frame.columns.empty()) {
     throw InputError(fmt::format("{}: there is no column of numbers to cluster", path));
   }
   if (!left_out.empty()) {
-    notes.push_back(fmt::format("Columns left out, as they hold no numbers: {}.", some_of(left_out)));
+    notes.push_back(
+        fmt::format("Columns left out, as they hold no numbers: {}.", some_of(left_out)));
   }
 }
 
@@ -107,7 +110,9 @@ Integers whole_rows(const Frame& frame, const Options& options) {
     }
   }
   if (places.empty()) {
-    throw InputError(fmt::format("{}: every row has a missing value; list the columns with the most gaps in data.ignore", options.texts("path").front()));
+    throw InputError(fmt::format(
+        "{}: every row has a missing value; list the columns with the most gaps in data.ignore",
+        options.texts("path").front()));
   }
   return places;
 }
@@ -172,7 +177,8 @@ Dataset read_dataset(const Options& options, Sources& sources, int threads) {
     dataset.notes.emplace_back("The column that names the participants is not clustered.");
   }
   if (places.size() < frame.rows) {
-    dataset.notes.push_back(fmt::format("Rows left out for a missing value: {}.", frame.rows - places.size()));
+    dataset.notes.push_back(
+        fmt::format("Rows left out for a missing value: {}.", frame.rows - places.size()));
     data.places = std::move(places);
   }
   const bool scales = options.text("scale") == "standard";
@@ -182,7 +188,8 @@ Dataset read_dataset(const Options& options, Sources& sources, int threads) {
   Texts quoted;
   std::ranges::transform(data.columns, std::back_inserter(quoted), quote);
   dataset.notes.push_back(fmt::format("Clustering {} rows by {} columns, {}: {}.", data.rows.rows(),
-                                      quoted.size(), scales ? "standardised" : "unscaled", some_of(quoted)));
+                                      quoted.size(), scales ? "standardised" : "unscaled",
+                                      some_of(quoted)));
   return dataset;
 }
 

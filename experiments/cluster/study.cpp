@@ -19,7 +19,8 @@ constexpr std::string_view builtin_spec =
 class ClusterStudy final : public ClusteringStudy {
  public:
   ClusterStudy(const Spec& spec, Sources& sources, const Resources& resources)
-      : ClusteringStudy(spec), dataset_(cluster::read_dataset(spec.data, sources, resources.threads)) {}
+      : ClusteringStudy(spec),
+        dataset_(cluster::read_dataset(spec.data, sources, resources.threads)) {}
 
   Texts notes() const override { return dataset_.notes; }
 
@@ -31,7 +32,8 @@ class ClusterStudy final : public ClusteringStudy {
 
 /// Four groups of unequal size and spread. The `group` column names them, and is no input.
 void synthesize(const SyntheticRequest& request) {
-  constexpr std::array<std::array<double, 3>, 4> centres{{{0, 0, 0}, {6, 0, 1}, {0, 7, 2}, {5, 5, 8}}};
+  constexpr std::array<std::array<double, 3>, 4> centres{
+      {{0, 0, 0}, {6, 0, 1}, {0, 7, 2}, {5, 5, 8}}};
   const int rows = request.size == SyntheticSize::paper ? 1'000'000 : 2'000;
   Random random(request.seed);
   std::string text = "group,x,y,z\n";
@@ -55,9 +57,10 @@ StudyDefinition cluster_study() {
           .data_options = cluster::dataset_options(),
           .evaluation_options = clustering_options(),
           .models = clustering_models(),
-          .load = [](const Spec& spec, Sources& sources, const Resources& resources) {
-            return std::make_unique<ClusterStudy>(spec, sources, resources);
-          },
+          .load =
+              [](const Spec& spec, Sources& sources, const Resources& resources) {
+                return std::make_unique<ClusterStudy>(spec, sources, resources);
+              },
           .synthesize = synthesize};
 }
 

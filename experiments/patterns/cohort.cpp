@@ -24,13 +24,15 @@ struct TypeLists {
     for (const std::string& cell : cells.names()) {
       auto& listed = of_cell.emplace_back();
       const std::string separators = cell.starts_with('[') ? "[],'\"" : "\n";
-      for (const auto name : absl::StrSplit(cell, absl::ByAnyChar(separators), absl::SkipWhitespace())) {
+      for (const auto name :
+           absl::StrSplit(cell, absl::ByAnyChar(separators), absl::SkipWhitespace())) {
         listed.push_back(types.code(absl::AsciiStrToLower(absl::StripAsciiWhitespace(name))));
       }
     }
     const auto sorted = types.sort();
     for (auto& listed : of_cell) {
-      std::ranges::transform(listed, listed.begin(), [&](std::uint32_t type) { return sorted[type]; });
+      std::ranges::transform(listed, listed.begin(),
+                             [&](std::uint32_t type) { return sorted[type]; });
     }
   }
 };
@@ -42,9 +44,8 @@ struct Repeats {
 
 /// Takes from the front of sorted entries those that agree with the first in this member.
 std::span<const Entry> take_alike(std::span<const Entry>& entries, auto member) {
-  const auto end = std::ranges::find_if(entries, [&](const Entry& entry) {
-    return entry.*member != entries.front().*member;
-  });
+  const auto end = std::ranges::find_if(
+      entries, [&](const Entry& entry) { return entry.*member != entries.front().*member; });
   const auto taken = entries.first(end - entries.begin());
   entries = entries.subspan(taken.size());
   return taken;
@@ -74,13 +75,15 @@ std::span<const Entry> fullest_account(std::span<const Entry> day) {
   return best;
 }
 
-void add_days(Person& person, std::vector<Entry>& entries, const TypeLists& lists, Repeats& repeats) {
+void add_days(Person& person, std::vector<Entry>& entries, const TypeLists& lists,
+              Repeats& repeats) {
   // Logs mostly come in order of time, which leaves only each day's few rows to sort.
   if (!std::ranges::is_sorted(entries, {}, &Entry::day)) {
     std::ranges::sort(entries, {}, &Entry::day);
   }
   for (auto first = entries.begin(); first != entries.end();) {
-    const auto end = std::find_if(first, entries.end(), [&](const Entry& entry) { return entry.day != first->day; });
+    const auto end = std::find_if(first, entries.end(),
+                                  [&](const Entry& entry) { return entry.day != first->day; });
     std::sort(std::exchange(first, end), end);
   }
   const auto copies = std::ranges::unique(entries);
@@ -143,12 +146,13 @@ TypeLists join_types(std::vector<Log>& logs) {
   return TypeLists(cells);
 }
 
-std::vector<Log> read_logs(const DataOptions& options, Sources& sources, int threads, Texts& notes) {
+std::vector<Log> read_logs(const DataOptions& options, Sources& sources, int threads,
+                           Texts& notes) {
   const auto files = find_files(options.paths);
   std::vector<std::vector<Log>> by_file(files.size());
-  const Texts passed_over = for_each_table(files, options, sources, threads, [&](std::size_t file, const TextTable& table) {
-    by_file[file] = read_log(table, threads);
-  });
+  const Texts passed_over = for_each_table(
+      files, options, sources, threads,
+      [&](std::size_t file, const TextTable& table) { by_file[file] = read_log(table, threads); });
   std::vector<Log> logs;
   std::size_t rows = 0;
   std::size_t undated = 0;
@@ -161,10 +165,13 @@ std::vector<Log> read_logs(const DataOptions& options, Sources& sources, int thr
   }
   if (rows == 0) {
     throw InputError(passed_over.empty()
-                         ? fmt::format("{}: there is no row with a date and steps; data.columns names columns with unusual names", options.paths.front().string())
+                         ? fmt::format("{}: there is no row with a date and steps; data.columns "
+                                       "names columns with unusual names",
+                                       options.paths.front().string())
                          : passed_over.front());
   }
-  notes.push_back(fmt::format("Rows of steps read: {}. Files: {}.", rows, files.size() - passed_over.size()));
+  notes.push_back(
+      fmt::format("Rows of steps read: {}. Files: {}.", rows, files.size() - passed_over.size()));
   for (const std::string& reason : passed_over) {
     notes.push_back(fmt::format("Passed over {}.", reason));
   }
@@ -197,7 +204,8 @@ Cohort read_cohort(const Options& data, Sources& sources, int threads) {
     }
   });
   if (repeats.rows > 0) {
-    cohort.notes.push_back(fmt::format("Exact duplicate rows, counted once: {}.", repeats.rows.load()));
+    cohort.notes.push_back(
+        fmt::format("Exact duplicate rows, counted once: {}.", repeats.rows.load()));
   }
   if (repeats.days > 0) {
     cohort.notes.push_back(fmt::format(

@@ -33,10 +33,12 @@ struct Habits {
 
 std::span<const Activity> between(std::span<const Activity> activities, int begin, int end) {
   const auto first = std::ranges::lower_bound(activities, begin, {}, &Activity::day);
-  return {first, std::find_if(first, activities.end(), [end](const Activity& one) { return one.day >= end; })};
+  return {first, std::find_if(first, activities.end(),
+                              [end](const Activity& one) { return one.day >= end; })};
 }
 
-Habits habits_in(const Period& period, std::span<const Activity> activities, std::vector<std::uint32_t>& types) {
+Habits habits_in(const Period& period, std::span<const Activity> activities,
+                 std::vector<std::uint32_t>& types) {
   Habits habits{between(activities, period.start, period.start + period.length)};
   for (auto day = period.days.begin(); day != period.days.end();) {
     const int monday = monday_of(day->day);
@@ -153,12 +155,14 @@ class Describer {
     std::ranges::transform(cohort.people, std::back_inserter(years_), years_of);
   }
 
-  void add(const Grouping& grouping, std::span<const Habits> habits, const PermutationOptions& options) {
+  void add(const Grouping& grouping, std::span<const Habits> habits,
+           const PermutationOptions& options) {
     trial_ = grouping.clustering->trial->number;
     const Census census = count(grouping, habits);
     std::ranges::for_each(census.clusters, [&](const Tally& tally) { add_cluster(tally); });
     add_mix(age_table_, "age", "rows", ages_.levels, census.by_age);
-    add_mix(activity_table_, "activity_type", "activities", cohort_.activity_types, census.by_activity);
+    add_mix(activity_table_, "activity_type", "activities", cohort_.activity_types,
+            census.by_activity);
     add_genders(census);
     if (genders_.levels.size() > 1) {
       add_tests(grouping, census, options);
@@ -167,15 +171,20 @@ class Describer {
 
   std::vector<Table> finish(Table& clusters) {
     std::ranges::move(cluster_table_.finish().columns, std::back_inserter(clusters.columns));
-    return {age_table_.finish(), gender_table_.finish(), test_table_.finish(), activity_table_.finish()};
+    return {age_table_.finish(), gender_table_.finish(), test_table_.finish(),
+            activity_table_.finish()};
   }
 
  private:
   Census count(const Grouping& grouping, std::span<const Habits> habits) const {
     const std::size_t k = grouping.clustering->k();
     const Counts by_gender(genders_.levels.size() + 1, k);
-    Census census{std::vector<Tally>(k), Counts(ages_.levels.size() + 1, k), by_gender, by_gender,
-                  by_gender, Counts(cohort_.activity_types.size(), k)};
+    Census census{std::vector<Tally>(k),
+                  Counts(ages_.levels.size() + 1, k),
+                  by_gender,
+                  by_gender,
+                  by_gender,
+                  Counts(cohort_.activity_types.size(), k)};
     for (std::size_t row = 0; row < habits.size(); ++row) {
       const Period& period = grouping.rows->periods[row];
       const std::size_t cluster = grouping.clustering->partition.labels[row];
@@ -243,7 +252,8 @@ class Describer {
     }
   }
 
-  void add_tests(const Grouping& grouping, const Census& census, const PermutationOptions& options) {
+  void add_tests(const Grouping& grouping, const Census& census,
+                 const PermutationOptions& options) {
     const std::size_t k = grouping.clustering->k();
     const std::size_t known = genders_.levels.size();
     // The people who have a row and a known gender.

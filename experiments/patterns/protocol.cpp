@@ -49,7 +49,8 @@ Table protocol_table(std::span<const Clustering> clusterings, const Protocol& pr
       continue;
     }
     std::ranges::sort(members);
-    const Linkage tree = ward(select_rows(weeks, members), {.threads = resources.threads, .stop = resources.stop});
+    const Linkage tree =
+        ward(select_rows(weeks, members), {.threads = resources.threads, .stop = resources.stop});
     for (const Rivals& rivals : all_rivals) {
       compare_part(table, part, members, tree, rivals);
     }

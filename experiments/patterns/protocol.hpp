@@ -13,8 +13,9 @@ struct Protocol {
   std::uint64_t seed = 1;
 };
 
-/// The paper's way round Ward on all weeks: deal them into random parts, and build a tree on each of
-/// a few. At every k that both models ran, a part's cut is compared with k-means and the full tree.
+/// The paper's way round Ward on all weeks: deal them into random parts, and build a tree on each
+/// of a few. At every k that both models ran, a part's cut is compared with k-means and the full
+/// tree.
 Table protocol_table(std::span<const Clustering> clusterings, const Protocol& protocol,
                      const Resources& resources);
 

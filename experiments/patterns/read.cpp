@@ -15,14 +15,16 @@
 namespace gridwalk::patterns {
 namespace {
 
-constexpr Role steps_role{"steps", "steps total_steps step_total step_count daily_steps steps_count"};
+constexpr Role steps_role{"steps",
+                          "steps total_steps step_total step_count daily_steps steps_count"};
 constexpr Role age_role{"age", "age age_years age_group age_band"};
 constexpr Role gender_role{"gender", "gender sex"};
 constexpr Role type_role{"activity_type", "activity_type activity_name workout_type activity"};
 constexpr Role minutes_role{"active_minutes", "active_minutes mvpa_minutes mvpa"};
 // Fitbit gives active minutes in two parts.
 constexpr Role vigorous_role{"vigorous_minutes", "very_active_minutes vigorous_minutes"};
-constexpr Role moderate_role{"moderate_minutes", "fairly_active_minutes moderately_active_minutes moderate_minutes"};
+constexpr Role moderate_role{"moderate_minutes",
+                             "fairly_active_minutes moderately_active_minutes moderate_minutes"};
 
 /// 0 if the cell is empty.
 double amount(const RowCursor& row, std::size_t column) {
@@ -82,8 +84,13 @@ class LogReader {
         }
       }
     }
-    std::vector<std::optional<std::size_t>> used{participants_.column(), times_->time_column(),
-                                                 times_->date_column(), steps_, type_, age_, gender_};
+    std::vector<std::optional<std::size_t>> used{participants_.column(),
+                                                 times_->time_column(),
+                                                 times_->date_column(),
+                                                 steps_,
+                                                 type_,
+                                                 age_,
+                                                 gender_};
     used.insert(used.end(), minutes_.begin(), minutes_.end());
     for (std::size_t column = 0; column < table.names().size(); ++column) {
       // Sums, so that the order of the columns does not count.
@@ -155,7 +162,8 @@ std::vector<Log> read_log(const TextTable& table, int threads) {
   const LogReader reader(table);
   const std::vector<RowCursor> parts = table.parts();
   std::vector<Log> logs(parts.size());
-  parallel_for(parts.size(), threads, [&](std::size_t part) { logs[part] = reader.read(parts[part]); });
+  parallel_for(parts.size(), threads,
+               [&](std::size_t part) { logs[part] = reader.read(parts[part]); });
   return logs;
 }
 

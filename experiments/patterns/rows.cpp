@@ -64,7 +64,8 @@ Rows make_rows(const Cohort& cohort, std::vector<Period> periods, std::string na
     }
   });
   auto keys = keys_of(cohort, periods);
-  return {std::move(periods), {std::move(name), std::move(steps), std::move(columns), std::move(keys)}};
+  return {std::move(periods),
+          {std::move(name), std::move(steps), std::move(columns), std::move(keys)}};
 }
 
 }  // namespace
@@ -96,7 +97,8 @@ std::vector<Period> find_weeks(const Cohort& cohort, MissingDays missing_days) {
 
 Rows weekly_rows(const Cohort& cohort, MissingDays missing_days, int threads) {
   return make_rows(cohort, find_weeks(cohort, missing_days), "week",
-                   {"monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"}, threads);
+                   {"monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"},
+                   threads);
 }
 
 Rows yearly_rows(const Cohort& cohort, int threads) {

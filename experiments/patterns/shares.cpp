@@ -50,7 +50,8 @@ class Shares {
         const double share = static_cast<double>(counts[cluster]) / (row - first);
         if (share > 0) {
           people_.row().set("week_trial", weeks.clustering->trial->number);
-          people_.set("participant", cohort_.people[owner.first].name).set("year", whole(owner.second));
+          people_.set("participant", cohort_.people[owner.first].name)
+              .set("year", whole(owner.second));
           people_.set("year_trial", years != nullptr ? years->clustering->trial->number : -1);
           people_.set("year_cluster", year_cluster).set("week_cluster", whole(cluster));
           people_.set("weeks", counts[cluster]).set("share", share);

@@ -38,8 +38,8 @@ class PatternsStudy final : public ClusteringStudy {
     const auto count = [&](MissingDays rule) { return find_weeks(cohort_, rule).size(); };
     const std::size_t weeks = count(missing_days_);
     const std::size_t all = missing_days_ == MissingDays::zero ? weeks : count(MissingDays::zero);
-    cohort_.notes.push_back(fmt::format("Weeks: {}. Left out by data.missing_days = \"{}\": {}.", weeks,
-                                        spec.data.text("missing_days"), all - weeks));
+    cohort_.notes.push_back(fmt::format("Weeks: {}. Left out by data.missing_days = \"{}\": {}.",
+                                        weeks, spec.data.text("missing_days"), all - weeks));
   }
 
   Texts notes() const override { return cohort_.notes; }
@@ -61,17 +61,19 @@ class PatternsStudy final : public ClusteringStudy {
     for (const Clustering& clustering : clusterings) {
       groupings.push_back({&clustering, &rows_of(*clustering.trial)});
     }
-    const PermutationOptions permutation{.permutations = static_cast<int>(evaluation().integer("permutations")),
-                                         .seed = seed(),
-                                         .threads = resources.threads,
-                                         .stop = resources.stop};
+    const PermutationOptions permutation{
+        .permutations = static_cast<int>(evaluation().integer("permutations")),
+        .seed = seed(),
+        .threads = resources.threads,
+        .stop = resources.stop};
     std::vector<Table> tables = describe_clusters(cohort_, groupings, clusters, permutation);
     std::ranges::move(share_tables(cohort_, groupings), std::back_inserter(tables));
-    tables.push_back(protocol_table(clusterings,
-                                    {.parts = static_cast<std::size_t>(evaluation().integer("parts")),
-                                     .sampled = static_cast<std::size_t>(evaluation().integer("sampled_parts")),
-                                     .seed = seed()},
-                                    resources));
+    tables.push_back(
+        protocol_table(clusterings,
+                       {.parts = static_cast<std::size_t>(evaluation().integer("parts")),
+                        .sampled = static_cast<std::size_t>(evaluation().integer("sampled_parts")),
+                        .seed = seed()},
+                       resources));
     std::erase_if(tables, [](const Table& table) { return table.rows() == 0; });
     return tables;
   }
@@ -94,13 +96,19 @@ StudyDefinition patterns_study() {
   return {.name = "patterns",
           .summary = "Weekly and yearly patterns in daily steps, by exact Ward and k-means",
           .builtin_spec = patterns::builtin_spec,
-          .data_options = data_options({{.name = "missing_days", .fallback = "trim", .choices = {"zero", "trim", "drop"}}}),
-          .evaluation_options = clustering_options({count("parts", 20, 1), count("sampled_parts", 5, 0), count("permutations", 999, 1)}),
-          .parameters = {{.name = "period", .fallback = "week", .choices = {"week", "year"}, .defines_target = true}},
+          .data_options = data_options(
+              {{.name = "missing_days", .fallback = "trim", .choices = {"zero", "trim", "drop"}}}),
+          .evaluation_options = clustering_options(
+              {count("parts", 20, 1), count("sampled_parts", 5, 0), count("permutations", 999, 1)}),
+          .parameters = {{.name = "period",
+                          .fallback = "week",
+                          .choices = {"week", "year"},
+                          .defines_target = true}},
           .models = clustering_models(),
-          .load = [](const Spec& spec, Sources& sources, const Resources& resources) {
-            return std::make_unique<patterns::PatternsStudy>(spec, sources, resources);
-          },
+          .load =
+              [](const Spec& spec, Sources& sources, const Resources& resources) {
+                return std::make_unique<patterns::PatternsStudy>(spec, sources, resources);
+              },
           .synthesize = patterns::synthesize};
 }
 

@@ -4,7 +4,7 @@
 
 namespace gridwalk {
 
-/// Weekly and yearly patterns in daily step counts (Pontin, Lomax, Clarke and Morris 2021).
+/// Weekly and yearly patterns in daily step counts (Pontin et al.).
 StudyDefinition patterns_study();
 
 }  // namespace gridwalk

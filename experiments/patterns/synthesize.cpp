@@ -82,11 +82,13 @@ std::vector<Person> draw_people(std::size_t count, int weeks, Random random) {
 
 /// The weeks with a record, from 0: a spell of use with some lapses in it.
 std::vector<int> draw_weeks(const Person& person, Random& random) {
-  const int lapses = std::lround(3 * (1 - person.kind->recording) * random.uniform() * person.weeks);
+  const int lapses =
+      std::lround(3 * (1 - person.kind->recording) * random.uniform() * person.weeks);
   const int span = std::min(person.weeks + lapses, weeks_in_year);
-  const int start = person.kind->starts_in_spring
-                        ? std::clamp<int>(std::lround(13 + 3 * random.normal()), 0, weeks_in_year - span)
-                        : static_cast<int>(random.below(weeks_in_year - span + 1));
+  const int start =
+      person.kind->starts_in_spring
+          ? std::clamp<int>(std::lround(13 + 3 * random.normal()), 0, weeks_in_year - span)
+          : static_cast<int>(random.below(weeks_in_year - span + 1));
   std::vector<int> weeks(span);
   std::iota(weeks.begin(), weeks.end(), start);
   random.shuffle(weeks);

@@ -9,7 +9,8 @@ namespace gridwalk::patterns {
 ///
 /// Planted: the paper's seven kinds of year in its shares for each gender, and people who walk more
 /// at weekends or on weekdays. The kinds overlap widely; steps are skewed, and there are unrecorded
-/// days, round numbers typed in by hand, activities with no steps and rows that were uploaded twice.
+/// days, round numbers typed in by hand, activities with no steps and rows that were uploaded
+/// twice.
 void synthesize(const SyntheticRequest& request);
 
 }  // namespace gridwalk::patterns

@@ -53,8 +53,8 @@ constexpr std::size_t padding = 16;
 /// Lloyd's algorithm, skipping the rows whose cluster cannot have changed (after Hamerly 2010).
 ///
 /// A row's margin is how much nearer its own centre is than the next. One iteration can take from
-/// it no more than the two longest moves of any centres. These add up to a drift, and a row is looked
-/// at again only when the drift has used up its margin.
+/// it no more than the two longest moves of any centres. These add up to a drift, and a row is
+/// looked at again only when the drift has used up its margin.
 class Lloyd {
  public:
   Lloyd(const Matrix<double>& rows, const Matrix<double>& centres, const KMeansOptions& options)
@@ -100,8 +100,9 @@ class Lloyd {
   std::size_t k() const { return centres_.rows(); }
 
   std::size_t size(std::size_t cluster) const {
-    return std::accumulate(tallies_.begin(), tallies_.end(), std::size_t{0},
-                           [&](auto sum, const Tally& tally) { return sum + tally.sizes[cluster]; });
+    return std::accumulate(
+        tallies_.begin(), tallies_.end(), std::size_t{0},
+        [&](auto sum, const Tally& tally) { return sum + tally.sizes[cluster]; });
   }
 
   bool has_empty_cluster() const {

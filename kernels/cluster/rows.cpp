@@ -16,7 +16,8 @@ namespace {
 std::vector<std::uint32_t> stable_order(const Matrix<double>& centres) {
   std::vector<double> totals(centres.rows());
   for (std::size_t cluster = 0; cluster < centres.rows(); ++cluster) {
-    totals[cluster] = std::accumulate(centres.row(cluster).begin(), centres.row(cluster).end(), 0.0);
+    totals[cluster] =
+        std::accumulate(centres.row(cluster).begin(), centres.row(cluster).end(), 0.0);
   }
   std::vector<std::uint32_t> order(centres.rows());
   std::iota(order.begin(), order.end(), 0);
@@ -44,7 +45,8 @@ void check_rows(const Matrix<double>& rows, int threads) {
   const auto is_bad = [](double value) { return !(std::abs(value) <= largest_clustered_value); };
   const auto values = rows.values();
   Blocks{values.size(), 65536}.for_each(threads, [&](auto, std::size_t begin, std::size_t end) {
-    const std::size_t index = std::find_if(&values[begin], values.data() + end, is_bad) - values.data();
+    const std::size_t index =
+        std::find_if(&values[begin], values.data() + end, is_bad) - values.data();
     if (index < end) {
       throw std::invalid_argument(
           "row " + std::to_string(index / rows.columns() + 1) + ", column " +

@@ -32,7 +32,8 @@ HWY_INLINE void measure(const double* rows, MatrixView<const double> points, std
     for (std::size_t point = 0; point < Count; ++point) {
       const Vector value = hn::Set(tag, points.row(first + point)[column]);
       for (std::size_t part = 0; part < group; ++part) {
-        const Vector gap = hn::Sub(value, hn::Load(tag, rows + column * Tile::capacity + part * lanes));
+        const Vector gap =
+            hn::Sub(value, hn::Load(tag, rows + column * Tile::capacity + part * lanes));
         sums[point * group + part] = hn::MulAdd(gap, gap, sums[point * group + part]);
       }
     }

@@ -41,8 +41,9 @@ std::vector<std::uint32_t> join_copies(const Matrix<double>& rows, int threads,
   for (std::uint32_t row = 0; row < rows.rows(); ++row) {
     __builtin_prefetch(&table[hashes[std::min<std::size_t>(row + 16, rows.rows() - 1)] & mask]);
     std::size_t place = hashes[row] & mask;
-    while (table[place] != no_slot && (hashes[table[place]] != hashes[row] ||
-                                       !std::ranges::equal(rows.row(table[place]), rows.row(row)))) {
+    while (table[place] != no_slot &&
+           (hashes[table[place]] != hashes[row] ||
+            !std::ranges::equal(rows.row(table[place]), rows.row(row)))) {
       place = (place + 1) & mask;
     }
     if (table[place] == no_slot) {
@@ -60,7 +61,8 @@ bool suits_tree(std::size_t rows, std::size_t columns) {
   return columns <= std::bit_width(rows) + 2U;
 }
 
-std::vector<Join> find_joins(const Matrix<double>& rows, WardSearch choice, const Workers& workers) {
+std::vector<Join> find_joins(const Matrix<double>& rows, WardSearch choice,
+                             const Workers& workers) {
   std::vector<Join> joins;
   joins.reserve(rows.rows() - 1);
   const auto copies = join_copies(rows, workers.threads, joins);
@@ -84,7 +86,9 @@ std::vector<Join> find_joins(const Matrix<double>& rows, WardSearch choice, cons
 Linkage number_clusters(std::vector<Join> joins) {
   boost::sort::spreadsort::float_sort(
       joins.begin(), joins.end(),
-      [](const Join& join, unsigned shift) { return std::bit_cast<std::int64_t>(join.cost) >> shift; },
+      [](const Join& join, unsigned shift) {
+        return std::bit_cast<std::int64_t>(join.cost) >> shift;
+      },
       std::less());
   struct Node {
     std::uint32_t number;

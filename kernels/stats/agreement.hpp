@@ -16,7 +16,8 @@ Counts contingency(std::span<const std::uint32_t> first, std::span<const std::ui
 /// The definitions are scikit-learn's.
 struct Agreement {
   double mutual_information = 0;  ///< in nats
-  /// 0 by chance and 1 at best; scaled by the mean of the two entropies (Vinh, Epps and Bailey 2010).
+  /// 0 by chance and 1 at best; scaled by the mean of the two entropies (Vinh, Epps and Bailey
+  /// 2010).
   double adjusted_mutual_information = 0;
   /// 0 by chance and 1 at best (Hubert and Arabie 1985).
   double adjusted_rand_index = 0;

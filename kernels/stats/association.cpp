@@ -91,9 +91,11 @@ Association chi_squared_test(const Counts& counts) {
   const Margins margins(counts);
   const auto sums = statistics(counts);
   const double degrees = degrees_of_freedom(margins.groups);
-  Association result{.overall = judge(sums.back(), degrees * degrees_of_freedom(margins.categories))};
+  Association result{.overall =
+                         judge(sums.back(), degrees * degrees_of_freedom(margins.categories))};
   for (std::size_t category = 0; category < counts.columns(); ++category) {
-    result.categories.push_back(judge(sums[category], margins.categories[category] > 0 ? degrees : 0));
+    result.categories.push_back(
+        judge(sums[category], margins.categories[category] > 0 ? degrees : 0));
   }
   return result;
 }

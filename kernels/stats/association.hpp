@@ -34,8 +34,8 @@ struct PermutationOptions {
 };
 
 /// The same statistics, judged by shuffling the groups among people. That stays valid when each
-/// person gives many items that resemble each other. `counts` has a row for each person and a column
-/// for each category. p = (1 + shuffles at least as extreme) / (1 + shuffles).
+/// person gives many items that resemble each other. `counts` has a row for each person and a
+/// column for each category. p = (1 + shuffles at least as extreme) / (1 + shuffles).
 Association permutation_test(const Counts& counts, std::span<const std::uint32_t> groups,
                              const PermutationOptions& options = {});
 

@@ -61,7 +61,8 @@ std::vector<ModelSchema> clustering_models() {
   const Parameter k{.name = "k", .kind = Kind::integer, .least = 1, .most = 1e9};
   const KMeansOptions usual;
   const auto count = [](const char* name, std::int64_t fallback) {
-    return Parameter{.name = name, .kind = Kind::integer, .fallback = fallback, .least = 1, .most = 1e6};
+    return Parameter{
+        .name = name, .kind = Kind::integer, .fallback = fallback, .least = 1, .most = 1e6};
   };
   return {{"ward", {k}},
           {"kmeans",
@@ -114,13 +115,15 @@ std::vector<TrialShape> ClusteringStudy::shapes(const Trial& trial) const {
           "The number of distinct {}s is {}. Ward cuts with a greater k part equal ones.", set.name,
           distinct);
     } else {
-      shape.skipped = fmt::format("k is {}, but the number of distinct {}s is {}", k, set.name, distinct);
+      shape.skipped =
+          fmt::format("k is {}, but the number of distinct {}s is {}", k, set.name, distinct);
     }
   }
   return {shape};
 }
 
-void ClusteringStudy::prepare(std::span<const Trial> trials, Team& team, const Resources& resources) {
+void ClusteringStudy::prepare(std::span<const Trial> trials, Team& team,
+                              const Resources& resources) {
   for (const Trial& trial : trials) {
     const ClusterData& set = data(trial);
     Prepared& prepared = prepared_[&set];
@@ -129,7 +132,8 @@ void ClusteringStudy::prepare(std::span<const Trial> trials, Team& team, const R
     }
     if (is_ward(trial) && !prepared.tree) {
       Stopwatch stopwatch(resources.threads);
-      prepared.tree = ward(set.rows, {.threads = resources.threads, .team = &team, .stop = resources.stop});
+      prepared.tree =
+          ward(set.rows, {.threads = resources.threads, .team = &team, .stop = resources.stop});
       prepared.tree_time = stopwatch.lap();
     }
   }
@@ -162,9 +166,9 @@ Outcome ClusteringStudy::run(const Task& task, const std::stop_token& stop) cons
   for (const auto row : prepared.silhouette_rows) {
     sampled.push_back(partition.labels[row]);
   }
-  outcome.scores = {
-      {"inertia", partition.inertia},
-      {"silhouette", silhouette(select_rows(set.rows, prepared.silhouette_rows), sampled, task.threads, stop)}};
+  outcome.scores = {{"inertia", partition.inertia},
+                    {"silhouette", silhouette(select_rows(set.rows, prepared.silhouette_rows),
+                                              sampled, task.threads, stop)}};
   return outcome;
 }
 
@@ -189,7 +193,8 @@ std::vector<Table> ClusteringStudy::summarise(std::span<const CompleteTrial> tri
   parallel_for(trials.size(), resources.threads, [&](std::size_t index) {
     throw_if_stopped(resources.stop);
     const Trial* trial = trials[index].trial;
-    clusterings[index] = {trial, &data(*trial), restore(trials[index], trials.size() == 1 ? resources.threads : 1)};
+    clusterings[index] = {trial, &data(*trial),
+                          restore(trials[index], trials.size() == 1 ? resources.threads : 1)};
   });
   std::ranges::sort(clusterings, {}, [](const Clustering& one) { return one.trial->number; });
 
@@ -197,7 +202,8 @@ std::vector<Table> ClusteringStudy::summarise(std::span<const CompleteTrial> tri
   std::ranges::move(describe(clusterings, tables.front(), resources), std::back_inserter(tables));
   std::ranges::move(agreement_tables(find_rivals(clusterings)), std::back_inserter(tables));
 
-  // Sets of rows differ in length, so each has its own tables. The first by name has the plain names.
+  // Sets of rows differ in length, so each has its own tables. The first by name has the plain
+  // names.
   std::map<std::string, const ClusterData*> sets;
   for (const Clustering& clustering : clusterings) {
     sets[clustering.data->name] = clustering.data;
@@ -207,7 +213,8 @@ std::vector<Table> ClusteringStudy::summarise(std::span<const CompleteTrial> tri
     const std::string labels = name == sets.begin()->first ? "labels" : "labels_" + name;
     tables.push_back(labels_table(labels, *set, prepared.silhouette_rows, clusterings));
     if (prepared.tree) {
-      tables.push_back(linkage_table(name == sets.begin()->first ? "linkage" : "linkage_" + name, *prepared.tree));
+      tables.push_back(linkage_table(name == sets.begin()->first ? "linkage" : "linkage_" + name,
+                                     *prepared.tree));
     }
   }
   return tables;

@@ -37,7 +37,8 @@ Table linkage_table(std::string name, const Linkage& linkage) {
 }
 
 Table labels_table(std::string name, const ClusterData& data,
-                   std::span<const std::uint32_t> silhouette_rows, std::span<Clustering> clusterings) {
+                   std::span<const std::uint32_t> silhouette_rows,
+                   std::span<Clustering> clusterings) {
   Integers places = data.places;
   if (places.empty()) {
     places.resize(data.rows.rows());

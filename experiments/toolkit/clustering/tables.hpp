@@ -15,7 +15,8 @@ Table linkage_table(std::string name, const Linkage& linkage);
 /// `row`, the keys, `in_silhouette`, and `trial_N` for each clustering of this data, whose labels
 /// it takes over.
 Table labels_table(std::string name, const ClusterData& data,
-                   std::span<const std::uint32_t> silhouette_rows, std::span<Clustering> clusterings);
+                   std::span<const std::uint32_t> silhouette_rows,
+                   std::span<Clustering> clusterings);
 
 /// A row for each cluster, in the order of the clusterings.
 Table clusters_table(std::span<const Clustering> clusterings);

@@ -61,7 +61,8 @@ class Batch {
       : tree_(tree), positions_(positions), scratch_(scratch) {
     make_room(scratch.points, most_queries * (1 + columns()));
     for (std::size_t query = 0; query < positions.size(); ++query) {
-      const T* stored = tree.node(0, positions[query] / tree_fanout) + positions[query] % tree_fanout;
+      const T* stored =
+          tree.node(0, positions[query] / tree_fanout) + positions[query] % tree_fanout;
       T* own = point(query);
       T norm = 0;
       own[0] = stored[0];
@@ -124,8 +125,8 @@ class Batch {
     return sum;
   }
 
-  /// Sets a bit for each child of each visit that is within the limit. Acting on the bits is left to
-  /// another loop, so that nothing here waits for the visit before.
+  /// Sets a bit for each child of each visit that is within the limit. Acting on the bits is left
+  /// to another loop, so that nothing here waits for the visit before.
   template <bool Leaf>
   HWY_INLINE void test(std::size_t level, std::size_t count) {
     make_room(scratch_.marks, count);
@@ -135,7 +136,8 @@ class Batch {
     const T* points = point(0);
     for (std::size_t index = 0; index < count; ++index) {
       const std::size_t query = visits[index] % most_queries;
-      const T* node = nodes + visits[index] / most_queries * tree_fanout * (1 + (Leaf ? 1 : 2) * columns());
+      const T* node =
+          nodes + visits[index] / most_queries * tree_fanout * (1 + (Leaf ? 1 : 2) * columns());
       const T* own = points + query * (1 + columns());
       std::uint32_t bits = 0;
       for (std::size_t lane = 0; lane < tree_fanout; lane += lanes) {
@@ -175,9 +177,11 @@ class Batch {
     const std::size_t query = visit % most_queries;
     const T* lines = tree_.node(0, visit / most_queries) + lane;
     const Index own_lane = positions_[query] - visit / most_queries * tree_fanout - lane;
-    const auto self = hn::RebindMask(tag, hn::Eq(hn::Iota(index_tag, 0), hn::Set(index_tag, own_lane)));
+    const auto self =
+        hn::RebindMask(tag, hn::Eq(hn::Iota(index_tag, 0), hn::Set(index_tag, own_lane)));
     const Vector inverses = hn::Add(hn::Set(tag, point(query)[0]), hn::Load(tag, lines));
-    return hn::IfThenElse(self, hn::Set(tag, infinity), hn::Div(distances<true>(lines, point(query)), inverses));
+    return hn::IfThenElse(self, hn::Set(tag, infinity),
+                          hn::Div(distances<true>(lines, point(query)), inverses));
   }
 
   /// Notes the leaves in which something was marked, and tightens the limits by them.
@@ -200,7 +204,8 @@ class Batch {
       }
       hn::StoreU(lower, tag, least);
     }
-    const T growth = 1 + static_cast<T>(1e-6) + (columns() + 16) * std::numeric_limits<T>::epsilon();
+    const T growth =
+        1 + static_cast<T>(1e-6) + (columns() + 16) * std::numeric_limits<T>::epsilon();
     for (std::size_t query = 0; query < positions_.size(); ++query) {
       const Vector least = hn::MinOfLanes(tag, hn::LoadU(tag, least_[query]));
       const T root = (hn::GetLane(hn::Sqrt(least)) + blurs_[query]) * growth;
@@ -215,7 +220,8 @@ class Batch {
         auto near = hn::Lt(costs(visit, lane), hn::Set(tag, limits_[query]));
         while (!hn::AllFalse(tag, near)) {
           const std::size_t first = hn::FindKnownFirstTrue(tag, near);
-          found.push_back({query, static_cast<std::uint32_t>(visit / most_queries * tree_fanout + lane + first)});
+          found.push_back({query, static_cast<std::uint32_t>(visit / most_queries * tree_fanout +
+                                                             lane + first)});
           near = hn::AndNot(hn::FirstN(tag, first + 1), near);
         }
       }
@@ -227,7 +233,7 @@ class Batch {
   Scratch<T>& scratch_;
   T blurs_[most_queries];
   T least_[most_queries][lanes];  ///< the lowest rounded cost so far, in each lane
-  T limits_[most_queries];   ///< the nearest cluster's rounded cost is below it
+  T limits_[most_queries];        ///< the nearest cluster's rounded cost is below it
   std::size_t hits_ = 0;
 };
 
@@ -346,7 +352,8 @@ void BoxTree<T>::remove(std::size_t position) {
 }
 
 template <class T>
-void BoxTree<T>::candidates(std::span<const std::uint32_t> positions, std::vector<TreeCandidate>& found) const {
+void BoxTree<T>::candidates(std::span<const std::uint32_t> positions,
+                            std::vector<TreeCandidate>& found) const {
   if constexpr (std::is_same_v<T, float>) {
     HWY_DYNAMIC_DISPATCH(find_in_floats)(*this, positions, found);
   } else {

@@ -41,7 +41,8 @@ class BoxTree {
 
   /// For each of up to `batch` positions, appends those that rounding leaves in doubt as its
   /// nearest neighbour. Mostly that is one.
-  void candidates(std::span<const std::uint32_t> positions, std::vector<TreeCandidate>& found) const;
+  void candidates(std::span<const std::uint32_t> positions,
+                  std::vector<TreeCandidate>& found) const;
 
   std::size_t columns() const { return origin_.size(); }
   std::size_t height() const { return levels_.size(); }

@@ -51,7 +51,8 @@ void Clusters::merge(Slot kept, Slot gone) {
   const auto b = centres_.row(gone);
   const double share = static_cast<double>(size(gone)) / (size(kept) + size(gone));
   for (std::size_t column = 0; column < width; ++column) {
-    a[width + column] += share * ((b[column] - a[column]) + (b[width + column] - a[width + column]));
+    a[width + column] +=
+        share * ((b[column] - a[column]) + (b[width + column] - a[width + column]));
   }
   members_[kept] = {size(kept) + size(gone), std::min(first_row(kept), first_row(gone))};
   members_[gone].size = 0;

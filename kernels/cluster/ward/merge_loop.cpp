@@ -17,8 +17,9 @@ namespace {
 /// any order, and a cluster's nearest neighbour stays so until that neighbour merges.
 ///
 /// The loop follows many chains of nearest neighbours side by side, in rounds. It searches for a
-/// cluster when a chain leads to it, and fills the round with those never searched. A round costs time
-/// only for the clusters it touches. Every rank runs the same loop; only the searches are shared.
+/// cluster when a chain leads to it, and fills the round with those never searched. A round costs
+/// time only for the clusters it touches. Every rank runs the same loop; only the searches are
+/// shared.
 class MergeLoop {
  public:
   MergeLoop(Clusters& clusters, NeighbourSearch& search, const Workers& workers,
@@ -231,9 +232,9 @@ class MergeLoop {
     joins_.push_back(join);
   }
 
-  /// Those that pointed at a merged cluster get a new search only once a chain leads to them. If all
-  /// clusters are equally far apart, all point at the same one, and searching for them after each
-  /// merge would take cubic time.
+  /// Those that pointed at a merged cluster get a new search only once a chain leads to them. If
+  /// all clusters are equally far apart, all point at the same one, and searching for them after
+  /// each merge would take cubic time.
   void release_followers(Slot merged) {
     for (Slot slot = std::exchange(links_[merged].first_follower, no_slot); slot != no_slot;
          slot = links_[slot].next_follower) {

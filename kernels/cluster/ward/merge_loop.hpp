@@ -14,7 +14,9 @@ struct Join {
   std::uint32_t high;
 
   bool operator<(const Join& other) const {
-    const auto names = [](const Join& join) { return (std::uint64_t{join.low} << 32U) | join.high; };
+    const auto names = [](const Join& join) {
+      return (std::uint64_t{join.low} << 32U) | join.high;
+    };
     return cost != other.cost ? cost < other.cost : names(*this) < names(other);
   }
 };

@@ -21,8 +21,8 @@ namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-/// Lists where (|a|² + |b|² - 2 a·b) / (1 / size a + 1 / size b) is within the limit, and puts it in
-/// the place of each such product. `values` and `listed` have room for a whole panel.
+/// Lists where (|a|² + |b|² - 2 a·b) / (1 / size a + 1 / size b) is within the limit, and puts it
+/// in the place of each such product. `values` and `listed` have room for a whole panel.
 std::size_t floors_within(std::span<float> values, const Panels::PanelTerms& terms,
                           const Panels::Terms& own, float limit, std::uint32_t* listed) {
   constexpr hn::CappedTag<float, 16> tag;
@@ -31,8 +31,10 @@ std::size_t floors_within(std::span<float> values, const Panels::PanelTerms& ter
   const auto own_inverse = hn::Set(tag, own.inverse);
   std::size_t count = 0;
   for (std::uint32_t first = 0; first < values.size(); first += hn::Lanes(tag)) {
-    const auto products = hn::Mul(hn::LoadU(tag, &values[first]), hn::LoadU(tag, &terms.steps[first]));
-    const auto distances = hn::MulAdd(products, own_step, hn::Add(own_norm, hn::LoadU(tag, &terms.norms[first])));
+    const auto products =
+        hn::Mul(hn::LoadU(tag, &values[first]), hn::LoadU(tag, &terms.steps[first]));
+    const auto distances =
+        hn::MulAdd(products, own_step, hn::Add(own_norm, hn::LoadU(tag, &terms.norms[first])));
     const auto weights = hn::Add(own_inverse, hn::LoadU(tag, &terms.inverses[first]));
     const auto near = hn::Le(distances, hn::Mul(hn::Set(tag, limit), weights));
     if (!hn::AllFalse(tag, near)) {
@@ -205,7 +207,8 @@ void Panels::fill(Panel& panel, std::span<const Slot> slots) {
     std::ranges::transform(panel.mean, points.row(place), panel.mean.begin(),
                            [share](float mean, float value) { return mean + share * value; });
   }
-  panel.mean_norm = std::sqrt(std::inner_product(panel.mean.begin(), panel.mean.end(), panel.mean.begin(), 0.0));
+  panel.mean_norm =
+      std::sqrt(std::inner_product(panel.mean.begin(), panel.mean.end(), panel.mean.begin(), 0.0));
   for (std::size_t place = 0; place < slots.size(); ++place) {
     store(panel, place, points.row(place));
   }
@@ -272,7 +275,8 @@ void Panels::screen(std::span<const std::size_t> panels, std::span<const Slot> q
     for (std::size_t index = 0; index < queries.size(); ++index) {
       const Box& box = boxes_[queries[index]];
       if (panel.box.may_cost_less(box, lists[index].limit())) {
-        near.emplace_back(index, round(panel, points.row(index), box.inverse, rounded.row(near.size())));
+        near.emplace_back(index,
+                          round(panel, points.row(index), box.inverse, rounded.row(near.size())));
       }
     }
     for (std::size_t first = 0; first < panel.slots.size(); first += strip_width) {
@@ -281,7 +285,8 @@ void Panels::screen(std::span<const std::size_t> panels, std::span<const Slot> q
     }
     for (std::size_t row = 0; row < near.size(); ++row) {
       const auto& [index, terms] = near[row];
-      offer(panel, queries[index], terms, products.row(row).first(panel.slots.size()), lists[index]);
+      offer(panel, queries[index], terms, products.row(row).first(panel.slots.size()),
+            lists[index]);
     }
   }
 }
@@ -293,7 +298,8 @@ void Panels::offer(const Panel& panel, Slot query, const Terms& own, std::span<f
       HWY_DYNAMIC_DISPATCH(floors_within)(products, panel.terms, own, list.limit(), listed.data());
   for (const std::size_t place : std::span(listed).first(count)) {
     if (products[place] <= list.limit() && panel.slots[place] != query) {
-      const float doubt = (own.doubt + panel.terms.doubts[place]) / (own.inverse + panel.terms.inverses[place]);
+      const float doubt =
+          (own.doubt + panel.terms.doubts[place]) / (own.inverse + panel.terms.inverses[place]);
       list.offer({products[place], panel.slots[place]}, products[place] + 2 * doubt);
     }
   }

@@ -14,8 +14,8 @@ namespace gridwalk {
 
 /// Rounded copies of the clusters' centres, in panels that suit matrix products. A panel holds
 /// clusters that lie close together along the data's principal axes, so a query can pass over the
-/// panels that are far away even along those. Each panel measures from its own mean, which keeps the
-/// rounding small beside the distances that matter.
+/// panels that are far away even along those. Each panel measures from its own mean, which keeps
+/// the rounding small beside the distances that matter.
 class Panels {
  public:
   static constexpr std::size_t length = tree_fanout * tree_fanout;
@@ -54,7 +54,8 @@ class Panels {
  private:
   static constexpr std::size_t most_axes = 8;
 
-  /// Along the principal axes, and last in the distance from them. It is wide enough to cover rounding.
+  /// Along the principal axes, and last in the distance from them. It is wide enough to cover
+  /// rounding.
   struct Box {
     std::array<double, most_axes> low{};
     std::array<double, most_axes> high{};

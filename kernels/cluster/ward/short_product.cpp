@@ -24,7 +24,8 @@ Rounding round_to_shorts(std::span<const float> point, std::span<const float> or
                          std::span<ShortPair> rounded) {
   auto squares = hn::Zero(float_tag);
   for (std::size_t first = 0; first < point.size(); first += lanes) {
-    const auto gap = hn::Sub(hn::LoadU(float_tag, &point[first]), hn::LoadU(float_tag, &origin[first]));
+    const auto gap =
+        hn::Sub(hn::LoadU(float_tag, &point[first]), hn::LoadU(float_tag, &origin[first]));
     squares = hn::MulAdd(gap, gap, squares);
   }
   const float squared_norm = hn::GetLane(hn::SumOfLanes(float_tag, squares));
@@ -33,8 +34,10 @@ Rounding round_to_shorts(std::span<const float> point, std::span<const float> or
   const hn::Rebind<std::int16_t, Tag> short_tag;
   auto* shorts = reinterpret_cast<std::int16_t*>(rounded.data());
   for (std::size_t first = 0; first < point.size(); first += lanes) {
-    const auto gap = hn::Sub(hn::LoadU(float_tag, &point[first]), hn::LoadU(float_tag, &origin[first]));
-    hn::StoreU(hn::DemoteTo(short_tag, hn::NearestInt(hn::Mul(gap, scale))), short_tag, shorts + first);
+    const auto gap =
+        hn::Sub(hn::LoadU(float_tag, &point[first]), hn::LoadU(float_tag, &origin[first]));
+    hn::StoreU(hn::DemoteTo(short_tag, hn::NearestInt(hn::Mul(gap, scale))), short_tag,
+               shorts + first);
   }
   return {step, squared_norm};
 }

@@ -5,8 +5,8 @@
 
 #include "kernels/core/product.hpp"
 
-// Dot products of vectors rounded to 16-bit integers. x86 multiplies twice as many of these at a time
-// as it does floats, and the sums are exact, so all of the error is in the rounding.
+// Dot products of vectors rounded to 16-bit integers. x86 multiplies twice as many of these at a
+// time as it does floats, and the sums are exact, so all of the error is in the rounding.
 
 namespace gridwalk {
 
@@ -29,7 +29,8 @@ inline constexpr std::size_t short_padding = 16;
 Rounding round_difference(std::span<const float> point, std::span<const float> origin, float steps,
                           std::span<ShortPair> rounded);
 
-/// A strip holds this many vectors side by side: all their first pairs, then their second, and so on.
+/// A strip holds this many vectors side by side: all their first pairs, then their second, and so
+/// on.
 inline constexpr std::size_t strip_width = 32;
 
 /// Sets products(r, s) to the dot product of row r and vector s of the strip.

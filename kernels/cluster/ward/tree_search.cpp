@@ -49,7 +49,11 @@ bool floats_resolve(const Clusters& clusters, std::span<const Slot> slots,
 class TreeSearch final : public NeighbourSearch {
  public:
   TreeSearch(const Clusters& clusters, const Workers& workers)
-      : clusters_(clusters), workers_(workers), fits_floats_(fits_floats(clusters)), slots_(clusters.slots()), positions_(slots_.size()) {
+      : clusters_(clusters),
+        workers_(workers),
+        fits_floats_(fits_floats(clusters)),
+        slots_(clusters.slots()),
+        positions_(slots_.size()) {
     std::iota(slots_.begin(), slots_.end(), 0);
     build();
   }
@@ -77,7 +81,8 @@ class TreeSearch final : public NeighbourSearch {
     std::vector<std::uint32_t> order(slots_.size());
     std::iota(order.begin(), order.end(), 0);
     spatial_order(centres, order, workers_);
-    std::ranges::transform(order, order.begin(), [&](std::uint32_t index) { return slots_[index]; });
+    std::ranges::transform(order, order.begin(),
+                           [&](std::uint32_t index) { return slots_[index]; });
     slots_ = std::move(order);
     build();
   }
@@ -120,7 +125,9 @@ class TreeSearch final : public NeighbourSearch {
       found[index] = {};
     }
     candidates.clear();
-    std::visit([&](auto& tree) { tree->candidates({positions.data(), queries.size()}, candidates); }, tree_);
+    std::visit(
+        [&](auto& tree) { tree->candidates({positions.data(), queries.size()}, candidates); },
+        tree_);
     for (const TreeCandidate& candidate : candidates) {
       clusters_.prefetch(slots_[candidate.position]);
     }

@@ -12,8 +12,8 @@
 namespace gridwalk {
 namespace {
 
-using ::testing::ElementsAre;
 using testing::column_of;
+using ::testing::ElementsAre;
 using testing::sample;
 
 Labels plain_nearest(const Matrix<double>& rows, const Matrix<double>& centres) {
@@ -31,8 +31,9 @@ Labels plain_nearest(const Matrix<double>& rows, const Matrix<double>& centres) 
 
 KMeans plain_lloyd(const Matrix<double>& rows, Matrix<double> centres, double tolerance) {
   const Labels one_cluster(rows.rows());
-  const double variance = make_partition(rows, one_cluster, cluster_means(rows, one_cluster, 1)).inertia /
-                          rows.values().size();
+  const double variance =
+      make_partition(rows, one_cluster, cluster_means(rows, one_cluster, 1)).inertia /
+      rows.values().size();
   Labels labels = plain_nearest(rows, centres);
   for (int iterations = 1;; ++iterations) {
     const auto old_centres = std::exchange(centres, cluster_means(rows, labels, centres.rows()));
@@ -72,13 +73,17 @@ TEST(KMeans, RepeatsAtAnyNumberOfThreadsAndKeepsItsBestStart) {
   EXPECT_EQ(one.inertia, three.inertia);
   std::vector<double> inertias(5);
   for (std::size_t start = 0; start < inertias.size(); ++start) {
-    inertias[start] = kmeans_from(rows, kmeans_plus_plus(rows, 8, Random(1).keyed(start))).partition.inertia;
+    inertias[start] =
+        kmeans_from(rows, kmeans_plus_plus(rows, 8, Random(1).keyed(start))).partition.inertia;
   }
   EXPECT_EQ(one.inertia, std::ranges::min(inertias));
 }
 
 TEST(KMeans, SeedsFindSmallFarGroups) {
-  const auto rows = sample([](auto row, auto, Random& random) { return (row < 4 ? 1e4 * (row + 1) : 0) + random.normal(); }, 20'000, 5);
+  const auto rows =
+      sample([](auto row, auto,
+                Random& random) { return (row < 4 ? 1e4 * (row + 1) : 0) + random.normal(); },
+             20'000, 5);
   EXPECT_THAT(kmeans(rows, 5, {.restarts = 1}).partition.sizes, ElementsAre(19'996, 1, 1, 1, 1));
 }
 
@@ -92,8 +97,9 @@ TEST(KMeans, GivesAnEmptyClusterTheFarthestRow) {
 TEST(KMeans, RefusesMoreClustersThanDistinctRows) {
   const auto rows = column_of({0.1, 0.1, 0.7, 0.1, 0.7});
   EXPECT_EQ(kmeans(rows, 2).partition.inertia, 0);
-  EXPECT_THAT([&] { kmeans(rows, 3); }, ::testing::ThrowsMessage<std::invalid_argument>(
-                                            ::testing::HasSubstr("only 2 of the rows are distinct")));
+  EXPECT_THAT([&] { kmeans(rows, 3); },
+              ::testing::ThrowsMessage<std::invalid_argument>(
+                  ::testing::HasSubstr("only 2 of the rows are distinct")));
   EXPECT_THROW(kmeans_from(rows, column_of({0.1, 0.7, 3})), std::invalid_argument);
   EXPECT_THROW(kmeans(rows, 0), std::invalid_argument);
   EXPECT_THROW(kmeans(column_of({1, NAN}), 1), std::invalid_argument);
@@ -112,7 +118,8 @@ double plain_silhouette(const Matrix<double>& rows, const Labels& labels, std::s
   for (std::size_t row = 0; row < rows.rows(); ++row) {
     std::vector<double> means(k);
     for (std::size_t other = 0; other < rows.rows(); ++other) {
-      const double others = std::ranges::count(labels, labels[other]) - (labels[other] == labels[row] ? 1 : 0);
+      const double others =
+          std::ranges::count(labels, labels[other]) - (labels[other] == labels[row] ? 1 : 0);
       means[labels[other]] += std::sqrt(squared_distance(rows.row(row), rows.row(other))) / others;
     }
     const double own = std::exchange(means[labels[row]], INFINITY);

@@ -38,11 +38,14 @@ inline std::map<std::string, Shape> tie_free_shapes() {
   return {
       {"skewed", skewed},
       {"near 1e9", [](auto, auto, Random& random) { return 1e9 + 100 * random.normal(); }},
-      {"two far groups", [](auto row, auto, Random& random) { return 1e9 * (row % 2) + 100 * random.normal(); }},
-      {"an outlier", [](auto row, auto, Random& random) { return row == 3 ? 1e30 : random.normal(); }},
+      {"two far groups",
+       [](auto row, auto, Random& random) { return 1e9 * (row % 2) + 100 * random.normal(); }},
+      {"an outlier",
+       [](auto row, auto, Random& random) { return row == 3 ? 1e30 : random.normal(); }},
       {"tiny", [](auto, auto, Random& random) { return 1e-40 * random.normal(); }},
       {"huge", [](auto, auto, Random& random) { return 1e60 * random.normal(); }},
-      {"a constant column", [](auto, auto column, Random& random) { return column == 1 ? 5 : random.normal(); }},
+      {"a constant column",
+       [](auto, auto column, Random& random) { return column == 1 ? 5 : random.normal(); }},
       {"growing gaps", [](auto row, auto, auto&) { return std::pow(1.07, row); }},
   };
 }
@@ -51,10 +54,12 @@ inline std::map<std::string, Shape> tied_shapes() {
   return {
       {"small counts", [](auto, auto, Random& random) { return random.below(4); }},
       {"tenths", [](auto, auto, Random& random) { return 0.1 * random.below(6); }},
-      {"mostly zero", [](auto, auto, Random& random) { return random.chance(0.1) ? 1 : -0.0 * random.normal(); }},
+      {"mostly zero",
+       [](auto, auto, Random& random) { return random.chance(0.1) ? 1 : -0.0 * random.normal(); }},
       {"one-hot", [](auto row, auto column, auto&) { return row % 97 == column ? 0.3 : 0; }},
       {"even steps", [](auto row, auto, auto&) { return row; }},
-      {"each row twice", [](auto row, auto column, auto&) { return Random(row / 2).keyed(column).uniform(); }},
+      {"each row twice",
+       [](auto row, auto column, auto&) { return Random(row / 2).keyed(column).uniform(); }},
       {"all equal", [](auto, auto, auto&) { return 7; }},
   };
 }

@@ -15,11 +15,11 @@
 namespace gridwalk {
 namespace {
 
+using testing::column_of;
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
-using ::testing::ThrowsMessage;
-using testing::column_of;
 using testing::sample;
+using ::testing::ThrowsMessage;
 
 /// Replays a tree on the full matrix of squared heights, kept by Lance and Williams's formula, and
 /// checks that each merge is a cheapest one.
@@ -82,8 +82,9 @@ TEST(Ward, MakesCheapestMergesAmongTiesAndCopies) {
 }
 
 TEST(Ward, BreaksTiesByFirstRows) {
-  EXPECT_THAT(ward(column_of({2, 1, 3, 0})),
-              ElementsAre(Merge{0, 1, 1, 2}, Merge{2, 4, std::sqrt(3), 3}, Merge{3, 5, std::sqrt(6), 4}));
+  EXPECT_THAT(
+      ward(column_of({2, 1, 3, 0})),
+      ElementsAre(Merge{0, 1, 1, 2}, Merge{2, 4, std::sqrt(3), 3}, Merge{3, 5, std::sqrt(6), 4}));
   EXPECT_THAT(ward(column_of({5, 9, 9, 5, 5})),
               ElementsAre(Merge{0, 3, 0, 2}, Merge{4, 5, 0, 3}, Merge{1, 2, 0, 2},
                           ::testing::Field(&Merge::size, 5)));
@@ -98,7 +99,8 @@ TEST(Ward, GivesOneTreeAtAnyNumberOfRanksAndThreads) {
       for (const int ranks : {2, 5}) {
         testing::on_thread_team(ranks, [&](Team& team) {
           const int threads = 1 + team.rank() % 2;
-          EXPECT_TRUE(ward(rows, {.search = search, .threads = threads, .team = &team}) == expected);
+          EXPECT_TRUE(ward(rows, {.search = search, .threads = threads, .team = &team}) ==
+                      expected);
         });
       }
     }
