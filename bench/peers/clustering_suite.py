@@ -24,9 +24,13 @@ SOURCES = ["generated", "heavy-tailed"]
 
 
 def spec(study: str, model: str, period: str) -> Path:
-    data, block = ('missing_days = "zero"', f'period = "{period}"') if study == "patterns" else ("", "")
+    data, block = (
+        ('missing_days = "zero"', f'period = "{period}"') if study == "patterns" else ("", "")
+    )
     path = scratch("clustering.toml")
-    path.write_text(f'study = "{study}"\n[data]\n{data}\n[[space]]\nmodel = "{model}"\nk = {CLUSTERS[period]}\n{block}')
+    path.write_text(
+        f'study = "{study}"\n[data]\n{data}\n[[space]]\nmodel = "{model}"\nk = {CLUSTERS[period]}\n{block}'
+    )
     return path
 
 
@@ -66,14 +70,25 @@ def read_rows(path: Path) -> np.ndarray:
     return np.ascontiguousarray(frame, float)
 
 
-def run(study: str, model: str, period: str, *data: Path, ranks: int = 0, repeats: int = 3) -> tuple[Usage, Path]:
+def run(
+    study: str, model: str, period: str, *data: Path, ranks: int = 0, repeats: int = 3
+) -> tuple[Usage, Path]:
     """The fastest of a few runs, each on two cores or on one core a rank."""
     runs = []
     for _ in range(repeats):
         out = scratch("clustering.h5")
         paths = [word for path in data for word in ("--data", str(path))]
         threads = "1" if ranks else "2"
-        usage = gridwalk("run", spec(study, model, period), *paths, "--out", out, "--threads", threads, ranks=ranks)
+        usage = gridwalk(
+            "run",
+            spec(study, model, period),
+            *paths,
+            "--out",
+            out,
+            "--threads",
+            threads,
+            ranks=ranks,
+        )
         runs.append((usage, out.rename(scratch(f"clustering-{len(runs)}.h5"))))
     return min(runs, key=lambda one: one[0].seconds)
 
@@ -89,7 +104,9 @@ def check_heights(result: Path, linkage: np.ndarray, source: str) -> None:
     assert np.median(gaps) < 1e-3 if source == "generated" else gaps.max() < 1e-9, gaps.max()
 
 
-def ward_rows(source: str, period: str, peer_name: str, peer: float, target: float) -> Iterator[Row]:
+def ward_rows(
+    source: str, period: str, peer_name: str, peer: float, target: float
+) -> Iterator[Row]:
     inputs = [("cluster", f"{source} rows", rows_file(source, period))]
     if source == "generated":
         inputs.append(("patterns", "raw logs, with descriptions", raw_logs(1)))
@@ -123,7 +140,9 @@ def ward_years() -> Iterator[Row]:
         methods = [fastcluster.linkage, fastcluster.linkage_vector]
         method = min(methods, key=lambda method: timed_linkage(method, rows[:3000])[0])
         seconds, tree = timed_linkage(method, rows)
-        check_heights(run("cluster", "ward", "year", rows_file(source, "year"), repeats=1)[1], tree, source)
+        check_heights(
+            run("cluster", "ward", "year", rows_file(source, "year"), repeats=1)[1], tree, source
+        )
         yield from ward_rows(source, "year", f"fastcluster's {method.__name__}", seconds, 15)
 
 
@@ -180,7 +199,9 @@ def ward_ranks() -> Iterator[Row]:
     for source in SOURCES:
         whole, tree, heights = {}, {}, {}
         for ranks in (1, 2):
-            usage, result = run("cluster", "ward", "week", rows_file(source, "week"), ranks=ranks, repeats=2)
+            usage, result = run(
+                "cluster", "ward", "week", rows_file(source, "week"), ranks=ranks, repeats=2
+            )
             whole[ranks], tree[ranks] = usage.seconds, column(result, "trials/train_seconds")[0]
             heights[ranks] = column(result, "linkage/height")
         assert np.array_equal(heights[1], heights[2])
@@ -204,4 +225,11 @@ def ward_ten_million() -> Iterator[Row]:
         )
 
 
-CASES = [ward_weeks, ward_years, kmeans_from_centres, kmeans_from_files, ward_ranks, ward_ten_million]
+CASES = [
+    ward_weeks,
+    ward_years,
+    kmeans_from_centres,
+    kmeans_from_files,
+    ward_ranks,
+    ward_ten_million,
+]

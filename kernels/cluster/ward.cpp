@@ -58,7 +58,7 @@ std::vector<std::uint32_t> join_copies(const Matrix<double>& rows, int threads,
 
 /// A tree prunes well only while it is deep enough to split most columns.
 bool suits_tree(std::size_t rows, std::size_t columns) {
-  return columns <= std::bit_width(rows) + 2U;
+  return columns <= static_cast<std::size_t>(std::bit_width(rows));
 }
 
 std::vector<Join> find_joins(const Matrix<double>& rows, WardSearch choice,

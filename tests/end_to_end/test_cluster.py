@@ -1,5 +1,7 @@
 """The cluster study, against SciPy and scikit-learn."""
 
+import os
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -16,7 +18,9 @@ def skewed(rows, columns):
 
 def write(folder, rows, blocks, data=""):
     """Writes the rows and a spec for them, and gives the arguments that run it."""
-    frame = pd.DataFrame(rows).rename(columns=lambda name: f"x{name}" if isinstance(name, int) else name)
+    frame = pd.DataFrame(rows).rename(
+        columns=lambda name: f"x{name}" if isinstance(name, int) else name
+    )
     frame.to_csv(folder / "rows.csv", index=False, na_rep="NaN")
     spaces = "".join(f'[[space]]\nmodel = "{model}"\nk = {k}\n' for model, k in blocks.items())
     spec = folder / "spec.toml"
@@ -38,9 +42,9 @@ def assert_scipys_tree(result, rows):
     return ours
 
 
-@pytest.mark.parametrize("shape", [(4000, 1), (4000, 7), (2500, 50), (1500, 366)])
-def test_the_tree_is_scipys(tmp_path, shape):
-    rows = skewed(*shape)
+@pytest.mark.parametrize(("count", "columns"), [(4000, 1), (4000, 7), (2500, 50), (1500, 366)])
+def test_the_tree_is_scipys(tmp_path, count, columns):
+    rows = skewed(int(os.environ.get("GRIDWALK_WARD_ROWS", count)), columns)
     result = run(tmp_path, rows, {"ward": 6})
     tree = assert_scipys_tree(result, rows)
     cut = hierarchy.fcluster(tree, 6, "maxclust")
@@ -69,7 +73,9 @@ def test_scores_and_tables_equal_scikit_learns(tmp_path):
         assert trial.inertia == pytest.approx(((rows - centres[own]) ** 2).sum(), rel=1e-12)
         if trial.model == "kmeans":
             np.testing.assert_array_equal(own, metrics.pairwise_distances_argmin(rows, centres))
-            assert trial.inertia < 1.01 * KMeans(trial.k, n_init=10, random_state=0).fit(rows).inertia_
+            assert (
+                trial.inertia < 1.01 * KMeans(trial.k, n_init=10, random_state=0).fit(rows).inertia_
+            )
         else:
             np.testing.assert_allclose(centres, pd.DataFrame(rows).groupby(own).mean())
 
@@ -78,8 +84,12 @@ def test_scores_and_tables_equal_scikit_learns(tmp_path):
     for pair in agreement.itertuples():
         both = labels[f"trial_{pair.ward_trial}"], labels[f"trial_{pair.kmeans_trial}"]
         assert pair.mutual_information == pytest.approx(metrics.mutual_info_score(*both), abs=1e-12)
-        assert pair.adjusted_mutual_information == pytest.approx(metrics.adjusted_mutual_info_score(*both), abs=1e-10)
-        assert pair.adjusted_rand_index == pytest.approx(metrics.adjusted_rand_score(*both), abs=1e-12)
+        assert pair.adjusted_mutual_information == pytest.approx(
+            metrics.adjusted_mutual_info_score(*both), abs=1e-10
+        )
+        assert pair.adjusted_rand_index == pytest.approx(
+            metrics.adjusted_rand_score(*both), abs=1e-12
+        )
         cells = confusion[confusion.ward_trial == pair.ward_trial]
         counts = cells.pivot(index="ward_cluster", columns="kmeans_cluster", values="rows")
         np.testing.assert_array_equal(counts.fillna(0), metrics.confusion_matrix(*both))
@@ -128,7 +138,9 @@ def test_one_row_is_one_cluster_and_no_more(tmp_path):
     assert list(table(result, "trials").inertia) == [0, 0]
 
 
-@pytest.mark.parametrize(("value", "cause"), [(np.nan, "missing"), (1e200, "too large"), (np.inf, "not a number")])
+@pytest.mark.parametrize(
+    ("value", "cause"), [(np.nan, "missing"), (1e200, "too large"), (np.inf, "not a number")]
+)
 def test_a_bad_value_is_refused_with_its_place(tmp_path, value, cause):
     rows = skewed(20, 3)
     rows[11, 1] = value
@@ -158,4 +170,6 @@ def test_the_built_in_spec_finds_the_planted_groups(tmp_path):
     best = trials.loc[trials.silhouette.idxmax()]
     found = table(tmp_path / "out.h5", "labels")[f"trial_{best.trial}"]
     assert best.k == 4
-    assert metrics.adjusted_rand_score(pd.read_csv(tmp_path / "data/points.csv").group, found) > 0.98
+    assert (
+        metrics.adjusted_rand_score(pd.read_csv(tmp_path / "data/points.csv").group, found) > 0.98
+    )

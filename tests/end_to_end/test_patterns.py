@@ -71,12 +71,24 @@ def weeks(folder, log):
 
 def test_weekly_rows_equal_those_of_pandas(folder, daily):
     days = daily.assign(weekday=daily.date.dt.weekday)
-    expected = days.pivot(index=["participant", "time"], columns="weekday", values="steps").fillna(0)
+    expected = days.pivot(index=["participant", "time"], columns="weekday", values="steps").fillna(
+        0
+    )
     monday = pd.to_datetime(expected.index.get_level_values("time"))
-    spans = daily.groupby("participant").date.agg(["min", "max"]).loc[expected.index.get_level_values(0)]
-    inside = (monday >= spans["min"].values) & (monday + pd.Timedelta(days=6) <= spans["max"].values)
+    spans = (
+        daily.groupby("participant")
+        .date.agg(["min", "max"])
+        .loc[expected.index.get_level_values(0)]
+    )
+    inside = (monday >= spans["min"].values) & (
+        monday + pd.Timedelta(days=6) <= spans["max"].values
+    )
     assert len(expected) == 10_000
-    for rule, kept in [("zero", expected), ("trim", expected[inside]), ("drop", expected[(expected > 0).all(axis=1)])]:
+    for rule, kept in [
+        ("zero", expected),
+        ("trim", expected[inside]),
+        ("drop", expected[(expected > 0).all(axis=1)]),
+    ]:
         rows = prepare(folder, folder / "data", rule).set_index(["participant", "time"])
         assert list(rows) == WEEKDAYS
         assert list(rows.index) == list(kept.index)
@@ -106,11 +118,17 @@ def test_descriptions_equal_those_of_pandas(folder, log, weeks):
     )
     np.testing.assert_allclose(of_trial(folder, "clusters", trial)[list(expected)], expected)
     genders = of_trial(folder, "cluster_genders", trial)
-    np.testing.assert_allclose(genders.guideline_share, weeks.groupby(["gender", "cluster"]).met.mean())
+    np.testing.assert_allclose(
+        genders.guideline_share, weeks.groupby(["gender", "cluster"]).met.mean()
+    )
     ages = weeks.groupby(["cluster", weeks.age // 10]).size()
     np.testing.assert_array_equal(of_trial(folder, "cluster_ages", trial).rows, ages)
-    done = log.merge(weeks[["participant", "time", "cluster"]]).groupby(["cluster", "activity_type"])
-    np.testing.assert_array_equal(of_trial(folder, "cluster_activities", trial).activities, done.size())
+    done = log.merge(weeks[["participant", "time", "cluster"]]).groupby(
+        ["cluster", "activity_type"]
+    )
+    np.testing.assert_array_equal(
+        of_trial(folder, "cluster_activities", trial).activities, done.size()
+    )
 
 
 def test_the_chi_squared_tests_equal_scipys_and_are_too_sure(folder, weeks):
@@ -136,24 +154,43 @@ def test_shares_of_weeks_are_set_against_yearly_clusters(folder, weeks):
 
 def test_the_protocol_compares_five_parts_with_both_models(folder, weeks):
     parts = table(folder / "out.h5", "protocol")
-    assert list(zip(parts.part, parts.model, strict=True)) == [(part, model) for part in range(5) for model in ["kmeans", "ward"]]
+    assert list(zip(parts.part, parts.model, strict=True)) == [
+        (part, model) for part in range(5) for model in ["kmeans", "ward"]
+    ]
     assert (abs(parts.rows - len(weeks) / 20) < 1).all()
     assert parts.adjusted_mutual_information.between(0.3, 0.9).all()
 
 
 def test_one_part_is_the_full_tree(folder):
     whole = folder / "whole.h5"
-    gridwalk("run", folder / "spec.toml", "--data", folder / "data", "--out", whole, settings=["evaluation.parts=1"], ranks=2)
+    gridwalk(
+        "run",
+        folder / "spec.toml",
+        "--data",
+        folder / "data",
+        "--out",
+        whole,
+        settings=["evaluation.parts=1"],
+        ranks=2,
+    )
     indices = table(whole, "protocol").adjusted_rand_index
     assert list(indices) == pytest.approx([table(whole, "agreement").adjusted_rand_index[0], 1])
     assert table(whole, "labels").equals(table(folder / "out.h5", "labels"))
 
 
 def test_the_planted_patterns_are_found_though_they_overlap(folder):
-    weekly = of_trial(folder, "profiles", trial_of(folder, "kmeans", "week"))["mean"].to_numpy().reshape(7, 7)
+    weekly = (
+        of_trial(folder, "profiles", trial_of(folder, "kmeans", "week"))["mean"]
+        .to_numpy()
+        .reshape(7, 7)
+    )
     weekend = weekly[:, 5:].mean(axis=1) / weekly[:, :5].mean(axis=1)
     assert weekend.max() > 1.5 and weekend.min() < 0.7
-    yearly = of_trial(folder, "profiles", trial_of(folder, "kmeans", "year"))["mean"].to_numpy().reshape(7, 366)
+    yearly = (
+        of_trial(folder, "profiles", trial_of(folder, "kmeans", "year"))["mean"]
+        .to_numpy()
+        .reshape(7, 366)
+    )
     winter = yearly[:, :60].mean(axis=1) / yearly[:, 150:210].mean(axis=1)
     assert winter.min() < 0.2 and winter[-1] > 0.7
     assert (table(folder / "out.h5", "trials").silhouette < 0.3).all()
@@ -180,7 +217,9 @@ def test_a_week_may_span_two_years(tmp_path):
     days = pd.date_range("2020-12-28", periods=7).astype(str)
     pd.DataFrame({"id": "a", "date": days, "steps": 9}).to_csv(tmp_path / "log.csv", index=False)
     (tmp_path / "spec.toml").write_text(SPEC.replace("k = 7", "k = 1"))
-    gridwalk("run", tmp_path / "spec.toml", "--data", tmp_path / "log.csv", "--out", tmp_path / "o.h5")
+    gridwalk(
+        "run", tmp_path / "spec.toml", "--data", tmp_path / "log.csv", "--out", tmp_path / "o.h5"
+    )
     assert list(table(tmp_path / "o.h5", "labels").time) == ["2020-12-28"]
     assert list(table(tmp_path / "o.h5", "labels_year").time) == ["2020-01-01", "2021-01-01"]
     assert set(table(tmp_path / "o.h5", "clusters").recorded_share) == {1, 7 / 731}

@@ -111,16 +111,15 @@ Panels::Panels(const Clusters& clusters, const Workers& workers)
   arrange();
 }
 
-template <class T>
-void Panels::centre(Slot slot, std::span<T> point) const {
+void Panels::centre(Slot slot, std::span<double> point) const {
   const double scale = scale_;
   for (std::size_t column = 0; column < origin_.size(); ++column) {
     point[column] = scale * clusters_.centre(slot, column, origin_[column]);
   }
 }
 
-Matrix<float> Panels::centres(std::span<const Slot> slots) const {
-  Matrix<float> points(slots.size(), padded_columns_);
+Matrix<double> Panels::centres(std::span<const Slot> slots) const {
+  Matrix<double> points(slots.size(), padded_columns_);
   for (std::size_t index = 0; index < slots.size(); ++index) {
     centre(slots[index], points.row(index));
   }
@@ -129,16 +128,16 @@ Matrix<float> Panels::centres(std::span<const Slot> slots) const {
 
 void Panels::find_scale_and_axes() {
   const Blocks blocks{clusters_.slots(), length};
-  std::vector<double> squares(blocks.count(), 1e-300);
+  std::vector<double> squares(blocks.count(), 1e-280);
   blocks.for_each(workers_.threads, [&](std::size_t block, Slot begin, Slot end) {
     std::vector<double> point(origin_.size());
     for (Slot slot = begin; slot < end; ++slot) {
-      centre<double>(slot, point);
+      centre(slot, point);
       squares[block] = std::max(squares[block], dot(point, point));
     }
   });
-  // A power of two, which rounds nothing.
-  scale_ = std::ldexp(1.0, -std::ilogb(std::ranges::max(squares)) / 2);
+  // A power of two, which rounds nothing. With lengths up to 2^41, squares times sizes fit a float.
+  scale_ = std::ldexp(1.0, 40 - std::ilogb(std::ranges::max(squares)) / 2);
   Matrix<double> sample(std::min<std::size_t>(blocks.total, 512), origin_.size());
   for (std::size_t row = 0; row < sample.rows(); ++row) {
     centre(row * blocks.total / sample.rows(), sample.row(row));
@@ -148,7 +147,7 @@ void Panels::find_scale_and_axes() {
 
 void Panels::project(Slot slot) {
   std::vector<double> point(origin_.size());
-  centre<double>(slot, point);
+  centre(slot, point);
   const double squares = dot(point, point);
   const double error = 1e-14 * point.size();
   const double margin = error * std::sqrt(squares);
@@ -166,19 +165,20 @@ void Panels::project(Slot slot) {
   box.inverse = 1.0 / clusters_.size(slot);
 }
 
-Panels::Terms Panels::round(const Panel& panel, std::span<const float> point, float inverse,
-                            std::span<ShortPair> rounded) const {
-  const auto [step, norm] = round_difference(point, panel.mean, steps_, rounded);
-  // Before the mean was taken off, each of two centres was rounded to floats.
-  const float shift = 2.5F * rounding * panel.mean_norm;
+Panels::Terms Panels::round(const Panel& panel, std::span<const double> point, float inverse,
+                            std::span<float> scratch, std::span<ShortPair> rounded) const {
+  const auto [step, norm] = round_difference(point, panel.mean, steps_, scratch, rounded);
+  // Before the mean was taken off, each of two centres was rounded to doubles.
+  const float shift = 0x3p-53F * panel.mean_norm;
   const float doubt = error_ * norm + shift * (2 * step * steps_ + shift) + underflow;
   return {step, norm - doubt, doubt, inverse};
 }
 
-void Panels::store(Panel& panel, std::size_t place, std::span<const float> point) {
+void Panels::store(Panel& panel, std::size_t place, std::span<const double> point) {
   const Box& box = boxes_[panel.slots[place]];
   std::vector<ShortPair> rounded(padded_columns_ / 2);
-  const Terms terms = round(panel, point, box.inverse, rounded);
+  std::vector<float> scratch(padded_columns_);
+  const Terms terms = round(panel, point, box.inverse, scratch, rounded);
   ShortPair* target = first_pair(panel, place);
   for (std::size_t pair = 0; pair < pairs(); ++pair) {
     target[pair * strip_width] = rounded[pair];
@@ -202,13 +202,12 @@ void Panels::fill(Panel& panel, std::span<const Slot> slots) {
   panel.box = boxes_[slots.front()];
   const auto points = centres(slots);
   panel.mean.assign(padded_columns_, 0);
-  const float share = 1.0F / slots.size();
+  const double share = 1.0 / slots.size();
   for (std::size_t place = 0; place < slots.size(); ++place) {
     std::ranges::transform(panel.mean, points.row(place), panel.mean.begin(),
-                           [share](float mean, float value) { return mean + share * value; });
+                           [share](double mean, double value) { return mean + share * value; });
   }
-  panel.mean_norm =
-      std::sqrt(std::inner_product(panel.mean.begin(), panel.mean.end(), panel.mean.begin(), 0.0));
+  panel.mean_norm = std::sqrt(dot(panel.mean, panel.mean));
   for (std::size_t place = 0; place < slots.size(); ++place) {
     store(panel, place, points.row(place));
   }
@@ -267,6 +266,7 @@ void Panels::screen(std::span<const std::size_t> panels, std::span<const Slot> q
   const auto points = centres(queries);
   Matrix<ShortPair> rounded(queries.size(), padded_columns_ / 2);
   Matrix<float> products(queries.size(), length);
+  std::vector<float> scratch(padded_columns_);
   std::vector<std::pair<std::size_t, Terms>> near;
   for (const std::size_t number : panels) {
     throw_if_stopped(workers_.stop);
@@ -275,8 +275,8 @@ void Panels::screen(std::span<const std::size_t> panels, std::span<const Slot> q
     for (std::size_t index = 0; index < queries.size(); ++index) {
       const Box& box = boxes_[queries[index]];
       if (panel.box.may_cost_less(box, lists[index].limit())) {
-        near.emplace_back(index,
-                          round(panel, points.row(index), box.inverse, rounded.row(near.size())));
+        near.emplace_back(
+            index, round(panel, points.row(index), box.inverse, scratch, rounded.row(near.size())));
       }
     }
     for (std::size_t first = 0; first < panel.slots.size(); first += strip_width) {

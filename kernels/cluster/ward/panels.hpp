@@ -68,7 +68,7 @@ class Panels {
   struct Panel {
     std::vector<Slot> slots;
     Box box;
-    std::vector<float> mean;
+    std::vector<double> mean;
     float mean_norm = 0;
     PanelTerms terms;
     hwy::AlignedFreeUniquePtr<ShortPair[]> strips;
@@ -81,13 +81,12 @@ class Panels {
   }
 
   void find_scale_and_axes();
-  template <class T>
-  void centre(Slot slot, std::span<T> point) const;
+  void centre(Slot slot, std::span<double> point) const;
   void project(Slot slot);
-  Matrix<float> centres(std::span<const Slot> slots) const;
-  Terms round(const Panel& panel, std::span<const float> point, float inverse,
-              std::span<ShortPair> rounded) const;
-  void store(Panel& panel, std::size_t place, std::span<const float> point);
+  Matrix<double> centres(std::span<const Slot> slots) const;
+  Terms round(const Panel& panel, std::span<const double> point, float inverse,
+              std::span<float> scratch, std::span<ShortPair> rounded) const;
+  void store(Panel& panel, std::size_t place, std::span<const double> point);
   void fill(Panel& panel, std::span<const Slot> slots);
   void arrange();
   static void offer(const Panel& panel, Slot query, const Terms& own, std::span<float> products,

@@ -20,24 +20,31 @@ constexpr Tag tag;
 constexpr hn::Rebind<float, Tag> float_tag;
 constexpr std::size_t lanes = hn::MaxLanes(tag);
 
-Rounding round_to_shorts(std::span<const float> point, std::span<const float> origin, float steps,
-                         std::span<ShortPair> rounded) {
-  auto squares = hn::Zero(float_tag);
-  for (std::size_t first = 0; first < point.size(); first += lanes) {
-    const auto gap =
-        hn::Sub(hn::LoadU(float_tag, &point[first]), hn::LoadU(float_tag, &origin[first]));
-    squares = hn::MulAdd(gap, gap, squares);
+Rounding round_to_shorts(std::span<const double> point, std::span<const double> origin, float steps,
+                         std::span<float> gaps, std::span<ShortPair> rounded) {
+  const hn::CappedTag<double, short_padding> wide_tag;
+  const hn::Rebind<float, decltype(wide_tag)> narrow_tag;
+  auto squares = hn::Zero(narrow_tag);
+  auto more_squares = squares;
+  const auto take = [&](std::size_t first, auto& sums) HWY_ATTR {
+    const auto gap = hn::DemoteTo(narrow_tag, hn::Sub(hn::LoadU(wide_tag, &point[first]),
+                                                      hn::LoadU(wide_tag, &origin[first])));
+    hn::StoreU(gap, narrow_tag, &gaps[first]);
+    sums = hn::MulAdd(gap, gap, sums);
+  };
+  for (std::size_t first = 0; first < point.size(); first += 2 * hn::Lanes(wide_tag)) {
+    take(first, squares);
+    take(first + hn::Lanes(wide_tag), more_squares);
   }
-  const float squared_norm = hn::GetLane(hn::SumOfLanes(float_tag, squares));
+  const float squared_norm =
+      hn::GetLane(hn::SumOfLanes(narrow_tag, hn::Add(squares, more_squares)));
   const float step = std::max(std::sqrt(squared_norm), 1e-15F) / steps;
   const auto scale = hn::Set(float_tag, 1 / step);
   const hn::Rebind<std::int16_t, Tag> short_tag;
   auto* shorts = reinterpret_cast<std::int16_t*>(rounded.data());
   for (std::size_t first = 0; first < point.size(); first += lanes) {
-    const auto gap =
-        hn::Sub(hn::LoadU(float_tag, &point[first]), hn::LoadU(float_tag, &origin[first]));
-    hn::StoreU(hn::DemoteTo(short_tag, hn::NearestInt(hn::Mul(gap, scale))), short_tag,
-               shorts + first);
+    const auto whole = hn::NearestInt(hn::Mul(hn::LoadU(float_tag, &gaps[first]), scale));
+    hn::StoreU(hn::DemoteTo(short_tag, whole), short_tag, shorts + first);
   }
   return {step, squared_norm};
 }
@@ -116,9 +123,9 @@ namespace gridwalk {
 HWY_EXPORT(round_to_shorts);
 HWY_EXPORT(multiply_shorts);
 
-Rounding round_difference(std::span<const float> point, std::span<const float> origin, float steps,
-                          std::span<ShortPair> rounded) {
-  return HWY_DYNAMIC_DISPATCH(round_to_shorts)(point, origin, steps, rounded);
+Rounding round_difference(std::span<const double> point, std::span<const double> origin,
+                          float steps, std::span<float> scratch, std::span<ShortPair> rounded) {
+  return HWY_DYNAMIC_DISPATCH(round_to_shorts)(point, origin, steps, scratch, rounded);
 }
 
 void multiply_strip(MatrixView<const ShortPair> rows, const ShortPair* strip,

@@ -26,8 +26,9 @@ struct Rounding {
 inline constexpr std::size_t short_padding = 16;
 
 /// Rounds point - origin, with the step that gives it a length of `steps`, at most 32,767.
-Rounding round_difference(std::span<const float> point, std::span<const float> origin, float steps,
-                          std::span<ShortPair> rounded);
+/// `scratch` is as long as the point.
+Rounding round_difference(std::span<const double> point, std::span<const double> origin,
+                          float steps, std::span<float> scratch, std::span<ShortPair> rounded);
 
 /// A strip holds this many vectors side by side: all their first pairs, then their second, and so
 /// on.
