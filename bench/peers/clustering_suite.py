@@ -24,13 +24,11 @@ SOURCES = ["generated", "heavy-tailed"]
 
 
 def spec(study: str, model: str, period: str) -> Path:
-    data, block = (
-        ('missing_days = "zero"', f'period = "{period}"') if study == "patterns" else ("", "")
-    )
+    lines = [f'study = "{study}"', "[[space]]", f'model = "{model}"', f"k = {CLUSTERS[period]}"]
+    if study == "patterns":
+        lines += [f'period = "{period}"', "[data]", 'missing_days = "zero"']
     path = scratch("clustering.toml")
-    path.write_text(
-        f'study = "{study}"\n[data]\n{data}\n[[space]]\nmodel = "{model}"\nk = {CLUSTERS[period]}\n{block}'
-    )
+    path.write_text("\n".join(lines))
     return path
 
 
@@ -134,16 +132,18 @@ def ward_weeks() -> Iterator[Row]:
         yield from ward_rows(source, "week", "fastcluster on 40,000 of them", seconds, 1)
 
 
-def ward_years() -> Iterator[Row]:
-    for source in SOURCES:
-        rows = read_rows(rows_file(source, "year"))
-        methods = [fastcluster.linkage, fastcluster.linkage_vector]
-        method = min(methods, key=lambda method: timed_linkage(method, rows[:3000])[0])
-        seconds, tree = timed_linkage(method, rows)
-        check_heights(
-            run("cluster", "ward", "year", rows_file(source, "year"), repeats=1)[1], tree, source
-        )
-        yield from ward_rows(source, "year", f"fastcluster's {method.__name__}", seconds, 15)
+def ward_years(source: str = "generated") -> Iterator[Row]:
+    path = rows_file(source, "year")
+    rows = read_rows(path)
+    methods = [fastcluster.linkage, fastcluster.linkage_vector]
+    method = min(methods, key=lambda method: timed_linkage(method, rows[:3000])[0])
+    seconds, tree = timed_linkage(method, rows)
+    check_heights(run("cluster", "ward", "year", path, repeats=1)[1], tree, source)
+    yield from ward_rows(source, "year", f"fastcluster's {method.__name__}", seconds, 15)
+
+
+def ward_heavy_tailed_years() -> Iterator[Row]:
+    return ward_years("heavy-tailed")
 
 
 def matrix_file(name: str, matrix: np.ndarray) -> str:
@@ -210,26 +210,32 @@ def ward_ranks() -> Iterator[Row]:
             yield speedup(work, times[2], "one rank", times[1], 1.7)
 
 
-def ward_ten_million() -> Iterator[Row]:
-    for source in SOURCES:
-        files = [rows_file(source, "week", seed) for seed in range(1, 11)]
-        one, _ = run("cluster", "ward", "week", files[0], repeats=2)
-        ten, result = run("cluster", "ward", "week", *files, repeats=1)
-        assert column(result, "linkage/size")[-1] == 10 * SHAPES["week"][0]
-        yield Row(
-            f"Ward, {10 * SHAPES['week'][0]:,} × 7, {source} rows",
-            f"{duration(ten.seconds)}, {ten.peak_gib:.2f} GiB",
-            f"a tenth of them: {duration(one.seconds)}, {one.peak_gib:.2f} GiB",
-            f"{ten.seconds / one.seconds:.1f}× the time, {ten.peak_gib / one.peak_gib:.1f}× the memory",
-            "under 20× and 11×",
-        )
+def ward_ten_million(source: str = "generated") -> Iterator[Row]:
+    files = [rows_file(source, "week", seed) for seed in range(1, 11)]
+    one, _ = run("cluster", "ward", "week", files[0], repeats=2)
+    ten, result = run("cluster", "ward", "week", *files, repeats=1)
+    assert column(result, "linkage/size")[-1] == 10 * SHAPES["week"][0]
+    time, memory = ten.seconds / one.seconds, ten.peak_gib / one.peak_gib
+    yield Row(
+        f"Ward, {10 * SHAPES['week'][0]:,} × 7, {source} rows",
+        f"{duration(ten.seconds)}, {ten.peak_gib:.2f} GiB",
+        f"a tenth of them: {duration(one.seconds)}, {one.peak_gib:.2f} GiB",
+        f"{time:.1f}× the time, {memory:.1f}× the memory",
+        "under 20× and 11×",
+    )
+
+
+def ward_ten_million_heavy_tailed() -> Iterator[Row]:
+    return ward_ten_million("heavy-tailed")
 
 
 CASES = [
     ward_weeks,
     ward_years,
+    ward_heavy_tailed_years,
     kmeans_from_centres,
     kmeans_from_files,
     ward_ranks,
     ward_ten_million,
+    ward_ten_million_heavy_tailed,
 ]

@@ -24,7 +24,30 @@ std::optional<std::size_t> participant_column(const TextTable& table, const Opti
   return is_input ? std::nullopt : column;
 }
 
+/// A spreadsheet's row of totals would be taken for a far outlier, and get a cluster of its own.
+void refuse_totals(const TextTable& table) {
+  const std::vector<RowCursor> parts = table.parts();
+  if (parts.empty()) {
+    return;
+  }
+  const auto is_total = [](const RowCursor& row) {
+    const std::string name = plain_name(row.text(0));
+    return name == "total" || name == "totals" || name == "grandtotal" || name == "sum";
+  };
+  std::size_t rows = 0;
+  bool ends_in_total = false;
+  for (RowCursor row = parts.back(); row.next(); ++rows) {
+    ends_in_total = is_total(row);
+  }
+  for (RowCursor row = parts.back(); ends_in_total && row.next();) {
+    if (--rows == 0) {
+      row.fail(0, "this last row holds totals, which are not to be clustered; remove it");
+    }
+  }
+}
+
 FramePlan plan_for(const TextTable& table, const Options& options) {
+  refuse_totals(table);
   FramePlan plan{.skips_words = true};
   if (const auto column = participant_column(table, options)) {
     plan.participants.emplace(table, column);

@@ -9,6 +9,7 @@
 #include <fmt/format.h>
 
 #include "experiments/patterns/read.hpp"
+#include "experiments/toolkit/input/participants.hpp"
 #include "kernels/cluster/blocks.hpp"
 
 namespace gridwalk::patterns {
@@ -150,9 +151,15 @@ std::vector<Log> read_logs(const DataOptions& options, Sources& sources, int thr
                            Texts& notes) {
   const auto files = find_files(options.paths);
   std::vector<std::vector<Log>> by_file(files.size());
-  const Texts passed_over = for_each_table(
-      files, options, sources, threads,
-      [&](std::size_t file, const TextTable& table) { by_file[file] = read_log(table, threads); });
+  std::vector<std::filesystem::path> named_by_path(files.size());
+  const Texts passed_over = for_each_table(files, options, sources, threads,
+                                           [&](std::size_t file, const TextTable& table) {
+                                             by_file[file] = read_log(table, threads);
+                                             if (!ParticipantReader(table).column()) {
+                                               named_by_path[file] = table.path();
+                                             }
+                                           });
+  check_participants_of(named_by_path, options, sources);
   std::vector<Log> logs;
   std::size_t rows = 0;
   std::size_t undated = 0;

@@ -173,3 +173,9 @@ def test_the_built_in_spec_finds_the_planted_groups(tmp_path):
     assert (
         metrics.adjusted_rand_score(pd.read_csv(tmp_path / "data/points.csv").group, found) > 0.98
     )
+
+
+def test_a_last_row_of_totals_is_refused(tmp_path):
+    rows = pd.DataFrame({"name": ["sum", "b", "Total"], "x": [1, 2, 3]})
+    assert "line 4" in refusal(*write(tmp_path, rows, {"ward": 2}))
+    assert len(table(run(tmp_path, rows[:2], {"ward": 2}), "labels")) == 2

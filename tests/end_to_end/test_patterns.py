@@ -213,6 +213,16 @@ def test_rows_add_up_but_copies_and_other_exports_do_not(tmp_path):
     assert rows.values.tolist() == [["a", "2022-01-03", 100, 105, 30_000, 100, 103, 140, 100]]
 
 
+def test_people_in_folders_of_their_own_are_never_merged(tmp_path):
+    for person in ["a", "b"]:
+        (tmp_path / "data" / person).mkdir(parents=True)
+        (tmp_path / "data" / person / "steps.csv").write_text("note,date,steps\n" + week_of("x"))
+    arguments = "plan", "patterns", "--data", tmp_path / "data"
+    assert "participant_pattern" in refusal(*arguments)
+    by_folder = ["data.participant_pattern='([^/]+)/[^/]+$'"]
+    assert "People: 2." in gridwalk(*arguments, settings=by_folder, status=None).stdout
+
+
 def test_a_week_may_span_two_years(tmp_path):
     days = pd.date_range("2020-12-28", periods=7).astype(str)
     pd.DataFrame({"id": "a", "date": days, "steps": 9}).to_csv(tmp_path / "log.csv", index=False)
