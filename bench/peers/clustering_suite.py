@@ -72,7 +72,7 @@ def run(
     study: str, model: str, period: str, *data: Path, ranks: int = 0, repeats: int = 3
 ) -> tuple[Usage, Path]:
     """The fastest of a few runs, each on two cores or on one core a rank."""
-    runs = []
+    runs: list[tuple[Usage, Path]] = []
     for _ in range(repeats):
         out = scratch("clustering.h5")
         paths = [word for path in data for word in ("--data", str(path))]
@@ -118,7 +118,7 @@ def ward_rows(
 
 
 def timed_linkage(method: Any, rows: np.ndarray) -> tuple[float, np.ndarray]:
-    trees = []
+    trees: list[np.ndarray] = []
     return fastest(lambda: trees.append(method(rows, "ward")), 1), trees[0]
 
 
