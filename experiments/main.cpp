@@ -1,5 +1,7 @@
 #include "engine/cli/command_line.hpp"
+#include "experiments/cluster/study.hpp"
 #include "experiments/command/study.hpp"
+#include "experiments/patterns/study.hpp"
 #include "experiments/sedentary/study.hpp"
 #include "experiments/table/study.hpp"
 #include "experiments/walking/study.hpp"
@@ -9,7 +11,9 @@ int main(int argc, char** argv) {
                                     {
                                         gridwalk::sedentary_study(),
                                         gridwalk::walking_study(),
+                                        gridwalk::patterns_study(),
                                         gridwalk::table_study(),
+                                        gridwalk::cluster_study(),
                                         gridwalk::command_study(),
                                     });
 }

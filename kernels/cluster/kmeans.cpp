@@ -8,6 +8,7 @@
 #include <stdexcept>
 
 #include "kernels/cluster/blocks.hpp"
+#include "kernels/cluster/marked.hpp"
 #include "kernels/cluster/tile.hpp"
 #include "kernels/core/stop.hpp"
 
@@ -26,16 +27,13 @@ namespace hn = hwy::HWY_NAMESPACE;
 /// to spare.
 std::size_t list_at_most(const float* values, std::size_t begin, std::size_t end, float limit,
                          std::uint32_t* listed) {
-  const hn::CappedTag<float, 16> tag;
-  const hn::RebindToUnsigned<decltype(tag)> index_tag;
-  auto indices = hn::Iota(index_tag, begin);
+  constexpr hn::CappedTag<float, 16> tag;
   std::size_t count = 0;
-  for (std::size_t first = begin; first < end; first += hn::Lanes(tag)) {
+  for (std::uint32_t first = begin; first < end; first += hn::Lanes(tag)) {
     const auto low = hn::Le(hn::LoadU(tag, values + first), hn::Set(tag, limit));
-    const auto wanted = hn::RebindMask(index_tag, hn::And(low, hn::FirstN(tag, end - first)));
-    hn::StoreU(hn::Compress(indices, wanted), index_tag, listed + count);
-    count += hn::CountTrue(index_tag, wanted);
-    indices = hn::Add(indices, hn::Set(index_tag, hn::Lanes(tag)));
+    std::array<std::uint8_t, 8> marks{};
+    hn::StoreMaskBits(tag, hn::And(low, hn::FirstN(tag, end - first)), marks.data());
+    count += list_marked<hn::MaxLanes(tag)>(marks.data(), first, listed + count);
   }
   return count;
 }
@@ -55,8 +53,8 @@ constexpr std::size_t padding = 16;
 /// Lloyd's algorithm, skipping the rows whose cluster cannot have changed (after Hamerly 2010).
 ///
 /// A row's margin is how much nearer its own centre is than the next. One iteration can take from
-/// it no more than the two longest moves of any centres. These add up to a drift, and a row is looked
-/// at again only when the drift has used up its margin.
+/// it no more than the two longest moves of any centres. These add up to a drift, and a row is
+/// looked at again only when the drift has used up its margin.
 class Lloyd {
  public:
   Lloyd(const Matrix<double>& rows, const Matrix<double>& centres, const KMeansOptions& options)
@@ -102,8 +100,9 @@ class Lloyd {
   std::size_t k() const { return centres_.rows(); }
 
   std::size_t size(std::size_t cluster) const {
-    return std::accumulate(tallies_.begin(), tallies_.end(), std::size_t{0},
-                           [&](auto sum, const Tally& tally) { return sum + tally.sizes[cluster]; });
+    return std::accumulate(
+        tallies_.begin(), tallies_.end(), std::size_t{0},
+        [&](auto sum, const Tally& tally) { return sum + tally.sizes[cluster]; });
   }
 
   bool has_empty_cluster() const {

@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "kernels/cluster/blocks.hpp"
-#include "kernels/cluster/ward/tune.hpp"
+#include "kernels/cluster/marked.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/cluster/ward/box_tree.cpp"
@@ -61,7 +61,8 @@ class Batch {
       : tree_(tree), positions_(positions), scratch_(scratch) {
     make_room(scratch.points, most_queries * (1 + columns()));
     for (std::size_t query = 0; query < positions.size(); ++query) {
-      const T* stored = tree.node(0, positions[query] / tree_fanout) + positions[query] % tree_fanout;
+      const T* stored =
+          tree.node(0, positions[query] / tree_fanout) + positions[query] % tree_fanout;
       T* own = point(query);
       T norm = 0;
       own[0] = stored[0];
@@ -97,7 +98,6 @@ class Batch {
       take_in(count);
     }
     collect(found);
-    stats.v[0] += positions_.size(); stats.v[1] += scanned_; stats.v[2] += opened_; stats.v[3] += hits_;
   }
 
  private:
@@ -125,8 +125,8 @@ class Batch {
     return sum;
   }
 
-  /// Sets a bit for each child of each visit that is within the limit. Acting on the bits is left to
-  /// another loop, so that nothing here waits for the visit before.
+  /// Sets a bit for each child of each visit that is within the limit. Acting on the bits is left
+  /// to another loop, so that nothing here waits for the visit before.
   template <bool Leaf>
   HWY_INLINE void test(std::size_t level, std::size_t count) {
     make_room(scratch_.marks, count);
@@ -136,7 +136,8 @@ class Batch {
     const T* points = point(0);
     for (std::size_t index = 0; index < count; ++index) {
       const std::size_t query = visits[index] % most_queries;
-      const T* node = nodes + visits[index] / most_queries * tree_fanout * (1 + (Leaf ? 1 : 2) * columns());
+      const T* node =
+          nodes + visits[index] / most_queries * tree_fanout * (1 + (Leaf ? 1 : 2) * columns());
       const T* own = points + query * (1 + columns());
       std::uint32_t bits = 0;
       for (std::size_t lane = 0; lane < tree_fanout; lane += lanes) {
@@ -156,22 +157,16 @@ class Batch {
 
   /// Goes down a level, to the children that were marked.
   HWY_INLINE std::size_t descend(std::size_t count) {
-    make_room(scratch_.next_visits, count * tree_fanout);
+    make_room(scratch_.next_visits, count * tree_fanout + marked_slack);
     const Index* visits = scratch_.visits.data();
     const std::uint16_t* marks = scratch_.marks.data();
     Index* next = scratch_.next_visits.data();
-    const auto steps = hn::ShiftLeft<std::countr_zero(most_queries)>(hn::Iota(index_tag, 0));
     std::size_t opened = 0;
-    opened_ += count;
     for (std::size_t index = 0; index < count; ++index) {
       const Index query = visits[index] % most_queries;
       const Index first = (visits[index] - query) * tree_fanout + query;
-      for (std::size_t lane = 0; lane < tree_fanout; lane += lanes) {
-        const std::uint64_t bits = (marks[index] >> lane) & ((1U << lanes) - 1);
-        const auto children = hn::Add(steps, hn::Set(index_tag, first + lane * most_queries));
-        hn::StoreU(hn::CompressBits(children, reinterpret_cast<const std::uint8_t*>(&bits)), index_tag, next + opened);
-        opened += std::popcount(bits);
-      }
+      opened += list_marked<tree_fanout, most_queries>(
+          reinterpret_cast<const std::uint8_t*>(&marks[index]), first, next + opened);
     }
     std::swap(scratch_.visits, scratch_.next_visits);
     return opened;
@@ -182,9 +177,11 @@ class Batch {
     const std::size_t query = visit % most_queries;
     const T* lines = tree_.node(0, visit / most_queries) + lane;
     const Index own_lane = positions_[query] - visit / most_queries * tree_fanout - lane;
-    const auto self = hn::RebindMask(tag, hn::Eq(hn::Iota(index_tag, 0), hn::Set(index_tag, own_lane)));
+    const auto self =
+        hn::RebindMask(tag, hn::Eq(hn::Iota(index_tag, 0), hn::Set(index_tag, own_lane)));
     const Vector inverses = hn::Add(hn::Set(tag, point(query)[0]), hn::Load(tag, lines));
-    return hn::IfThenElse(self, hn::Set(tag, infinity), hn::Div(distances<true>(lines, point(query)), inverses));
+    return hn::IfThenElse(self, hn::Set(tag, infinity),
+                          hn::Div(distances<true>(lines, point(query)), inverses));
   }
 
   /// Notes the leaves in which something was marked, and tightens the limits by them.
@@ -194,7 +191,6 @@ class Batch {
     const std::uint16_t* marks = scratch_.marks.data();
     Index* hits = scratch_.hits.data() + hits_;
     std::size_t noted = 0;
-    scanned_ += count;
     for (std::size_t index = 0; index < count; ++index) {
       hits[noted] = visits[index];
       noted += marks[index] != 0 ? 1 : 0;
@@ -208,7 +204,8 @@ class Batch {
       }
       hn::StoreU(lower, tag, least);
     }
-    const T growth = 1 + static_cast<T>(1e-6) + (columns() + 16) * std::numeric_limits<T>::epsilon();
+    const T growth =
+        1 + static_cast<T>(1e-6) + (columns() + 16) * std::numeric_limits<T>::epsilon();
     for (std::size_t query = 0; query < positions_.size(); ++query) {
       const Vector least = hn::MinOfLanes(tag, hn::LoadU(tag, least_[query]));
       const T root = (hn::GetLane(hn::Sqrt(least)) + blurs_[query]) * growth;
@@ -223,7 +220,8 @@ class Batch {
         auto near = hn::Lt(costs(visit, lane), hn::Set(tag, limits_[query]));
         while (!hn::AllFalse(tag, near)) {
           const std::size_t first = hn::FindKnownFirstTrue(tag, near);
-          found.push_back({query, static_cast<std::uint32_t>(visit / most_queries * tree_fanout + lane + first)});
+          found.push_back({query, static_cast<std::uint32_t>(visit / most_queries * tree_fanout +
+                                                             lane + first)});
           near = hn::AndNot(hn::FirstN(tag, first + 1), near);
         }
       }
@@ -235,38 +233,25 @@ class Batch {
   Scratch<T>& scratch_;
   T blurs_[most_queries];
   T least_[most_queries][lanes];  ///< the lowest rounded cost so far, in each lane
-  T limits_[most_queries];   ///< the nearest cluster's rounded cost is below it
+  T limits_[most_queries];        ///< the nearest cluster's rounded cost is below it
   std::size_t hits_ = 0;
-  std::size_t scanned_ = 0;
-  std::size_t opened_ = 0;
 };
-
-/// Loops over the columns are unrolled for the days of a week, and for each number below that.
-template <class T, std::size_t Columns>
-void search(const BoxTree<T>& tree, std::span<const std::uint32_t> positions, Scratch<T>& scratch,
-            std::vector<TreeCandidate>& found) {
-  if constexpr (Columns > 0) {
-    if (tree.columns() != Columns) {
-      search<T, 0>(tree, positions, scratch, found);
-      return;
-    }
-  }
-  Batch<T, Columns>(tree, positions, scratch).run(found);
-}
 
 void find_in_floats(const BoxTree<float>& tree, std::span<const std::uint32_t> positions,
                     std::vector<TreeCandidate>& found) {
   thread_local Scratch<float> scratch;
-  if (tune("UNROLL", 1))
-  search<float, 7>(tree, positions, scratch, found);
-  else
-  search<float, 0>(tree, positions, scratch, found);
+  // Unrolling the loops for the days of a week saves a sixth of the time.
+  if (tree.columns() == 7) {
+    Batch<float, 7>(tree, positions, scratch).run(found);
+  } else {
+    Batch<float, 0>(tree, positions, scratch).run(found);
+  }
 }
 
 void find_in_doubles(const BoxTree<double>& tree, std::span<const std::uint32_t> positions,
                      std::vector<TreeCandidate>& found) {
   thread_local Scratch<double> scratch;
-  search<double, 0>(tree, positions, scratch, found);
+  Batch<double, 0>(tree, positions, scratch).run(found);
 }
 
 }  // namespace
@@ -296,6 +281,7 @@ BoxTree<T>::BoxTree(const Clusters& clusters, std::span<const Slot> slots,
         if (child >= count) {
           clear(level, child);
         } else if (level == 0) {
+          clusters.prefetch(slots[std::min(child + tree_fanout, count - 1)]);
           store(child, clusters, slots[child]);
         } else {
           enclose(level, child, std::min(tree_fanout, below - child * tree_fanout));
@@ -366,7 +352,8 @@ void BoxTree<T>::remove(std::size_t position) {
 }
 
 template <class T>
-void BoxTree<T>::candidates(std::span<const std::uint32_t> positions, std::vector<TreeCandidate>& found) const {
+void BoxTree<T>::candidates(std::span<const std::uint32_t> positions,
+                            std::vector<TreeCandidate>& found) const {
   if constexpr (std::is_same_v<T, float>) {
     HWY_DYNAMIC_DISPATCH(find_in_floats)(*this, positions, found);
   } else {

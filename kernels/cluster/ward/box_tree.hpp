@@ -33,7 +33,7 @@ class BoxTree {
   void move(std::size_t position, const Clusters& clusters, Slot slot);
   void remove(std::size_t position);
 
-  void prefetch(std::size_t position) const {
+  [[gnu::always_inline]] void prefetch(std::size_t position) const {
     for (std::size_t line = 0; line <= columns(); ++line) {
       __builtin_prefetch(node(0, position / tree_fanout) + line * tree_fanout);
     }
@@ -41,7 +41,8 @@ class BoxTree {
 
   /// For each of up to `batch` positions, appends those that rounding leaves in doubt as its
   /// nearest neighbour. Mostly that is one.
-  void candidates(std::span<const std::uint32_t> positions, std::vector<TreeCandidate>& found) const;
+  void candidates(std::span<const std::uint32_t> positions,
+                  std::vector<TreeCandidate>& found) const;
 
   std::size_t columns() const { return origin_.size(); }
   std::size_t height() const { return levels_.size(); }

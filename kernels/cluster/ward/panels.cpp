@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "kernels/cluster/blocks.hpp"
+#include "kernels/cluster/marked.hpp"
 #include "kernels/cluster/ward/principal_axes.hpp"
 #include "kernels/core/stop.hpp"
 
@@ -20,27 +21,27 @@ namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-/// Lists where (|a|² + |b|² - 2 a·b) / (1 / size a + 1 / size b) is within the limit, and puts it in
-/// the place of each such product. `values` and `listed` have room for a whole panel.
+/// Lists where (|a|² + |b|² - 2 a·b) / (1 / size a + 1 / size b) is within the limit, and puts it
+/// in the place of each such product. `values` and `listed` have room for a whole panel.
 std::size_t floors_within(std::span<float> values, const Panels::PanelTerms& terms,
                           const Panels::Terms& own, float limit, std::uint32_t* listed) {
-  const hn::CappedTag<float, 16> tag;
-  const hn::RebindToUnsigned<decltype(tag)> index_tag;
+  constexpr hn::CappedTag<float, 16> tag;
   const auto own_step = hn::Set(tag, -2 * own.step);
   const auto own_norm = hn::Set(tag, own.norm);
   const auto own_inverse = hn::Set(tag, own.inverse);
   std::size_t count = 0;
-  for (std::size_t first = 0; first < values.size(); first += hn::Lanes(tag)) {
-    const auto products = hn::Mul(hn::LoadU(tag, &values[first]), hn::LoadU(tag, &terms.steps[first]));
-    const auto distances = hn::MulAdd(products, own_step, hn::Add(own_norm, hn::LoadU(tag, &terms.norms[first])));
+  for (std::uint32_t first = 0; first < values.size(); first += hn::Lanes(tag)) {
+    const auto products =
+        hn::Mul(hn::LoadU(tag, &values[first]), hn::LoadU(tag, &terms.steps[first]));
+    const auto distances =
+        hn::MulAdd(products, own_step, hn::Add(own_norm, hn::LoadU(tag, &terms.norms[first])));
     const auto weights = hn::Add(own_inverse, hn::LoadU(tag, &terms.inverses[first]));
     const auto near = hn::Le(distances, hn::Mul(hn::Set(tag, limit), weights));
     if (!hn::AllFalse(tag, near)) {
-      const auto wanted = hn::RebindMask(index_tag, hn::And(near, hn::FirstN(tag, values.size() - first)));
-      const auto places = hn::Add(hn::Iota(index_tag, 0), hn::Set(index_tag, first));
       hn::StoreU(hn::Div(distances, weights), tag, &values[first]);
-      hn::StoreU(hn::Compress(places, wanted), index_tag, listed + count);
-      count += hn::CountTrue(index_tag, wanted);
+      std::array<std::uint8_t, 8> marks{};
+      hn::StoreMaskBits(tag, hn::And(near, hn::FirstN(tag, values.size() - first)), marks.data());
+      count += list_marked<hn::MaxLanes(tag)>(marks.data(), first, listed + count);
     }
   }
   return count;
@@ -110,16 +111,15 @@ Panels::Panels(const Clusters& clusters, const Workers& workers)
   arrange();
 }
 
-template <class T>
-void Panels::centre(Slot slot, std::span<T> point) const {
+void Panels::centre(Slot slot, std::span<double> point) const {
   const double scale = scale_;
   for (std::size_t column = 0; column < origin_.size(); ++column) {
     point[column] = scale * clusters_.centre(slot, column, origin_[column]);
   }
 }
 
-Matrix<float> Panels::centres(std::span<const Slot> slots) const {
-  Matrix<float> points(slots.size(), padded_columns_);
+Matrix<double> Panels::centres(std::span<const Slot> slots) const {
+  Matrix<double> points(slots.size(), padded_columns_);
   for (std::size_t index = 0; index < slots.size(); ++index) {
     centre(slots[index], points.row(index));
   }
@@ -128,49 +128,57 @@ Matrix<float> Panels::centres(std::span<const Slot> slots) const {
 
 void Panels::find_scale_and_axes() {
   const Blocks blocks{clusters_.slots(), length};
-  std::vector<double> squares(blocks.count(), 1e-300);
+  std::vector<double> squares(blocks.count(), 1e-280);
   blocks.for_each(workers_.threads, [&](std::size_t block, Slot begin, Slot end) {
     std::vector<double> point(origin_.size());
     for (Slot slot = begin; slot < end; ++slot) {
-      centre<double>(slot, point);
+      centre(slot, point);
       squares[block] = std::max(squares[block], dot(point, point));
     }
   });
-  // A power of two, which rounds nothing.
-  scale_ = std::ldexp(1.0, -std::ilogb(std::ranges::max(squares)) / 2);
+  // A power of two, which rounds nothing. With lengths up to 2^41, squares times sizes fit a float.
+  scale_ = std::ldexp(1.0, 40 - std::ilogb(std::ranges::max(squares)) / 2);
   Matrix<double> sample(std::min<std::size_t>(blocks.total, 512), origin_.size());
   for (std::size_t row = 0; row < sample.rows(); ++row) {
     centre(row * blocks.total / sample.rows(), sample.row(row));
   }
-  axes_ = principal_axes(sample, most_axes);
+  axes_ = principal_axes(sample, most_axes - 1);
 }
 
 void Panels::project(Slot slot) {
   std::vector<double> point(origin_.size());
-  centre<double>(slot, point);
-  const double margin = 1e-13 * point.size() * std::sqrt(dot(point, point));
+  centre(slot, point);
+  const double squares = dot(point, point);
+  const double error = 1e-14 * point.size();
+  const double margin = error * std::sqrt(squares);
+  double rest = squares;
   Box& box = boxes_[slot];
   for (std::size_t axis = 0; axis < axes_.rows(); ++axis) {
     const double place = dot(point, axes_.row(axis));
     box.low[axis] = place - margin;
     box.high[axis] = place + margin;
+    rest -= place * place;
   }
+  // What the axes leave of two centres differs by no less than its length does.
+  box.low.back() = std::sqrt(std::max(rest - error * squares, 0.0));
+  box.high.back() = std::sqrt(std::max(rest + error * squares, 0.0));
   box.inverse = 1.0 / clusters_.size(slot);
 }
 
-Panels::Terms Panels::round(const Panel& panel, std::span<const float> point, float inverse,
-                            std::span<ShortPair> rounded) const {
-  const auto [step, norm] = round_difference(point, panel.mean, steps_, rounded);
-  // Before the mean was taken off, each of two centres was rounded to floats.
-  const float shift = 2.5F * rounding * panel.mean_norm;
+Panels::Terms Panels::round(const Panel& panel, std::span<const double> point, float inverse,
+                            std::span<float> scratch, std::span<ShortPair> rounded) const {
+  const auto [step, norm] = round_difference(point, panel.mean, steps_, scratch, rounded);
+  // Before the mean was taken off, each of two centres was rounded to doubles.
+  const float shift = 0x3p-53F * panel.mean_norm;
   const float doubt = error_ * norm + shift * (2 * step * steps_ + shift) + underflow;
   return {step, norm - doubt, doubt, inverse};
 }
 
-void Panels::store(Panel& panel, std::size_t place, std::span<const float> point) {
+void Panels::store(Panel& panel, std::size_t place, std::span<const double> point) {
   const Box& box = boxes_[panel.slots[place]];
   std::vector<ShortPair> rounded(padded_columns_ / 2);
-  const Terms terms = round(panel, point, box.inverse, rounded);
+  std::vector<float> scratch(padded_columns_);
+  const Terms terms = round(panel, point, box.inverse, scratch, rounded);
   ShortPair* target = first_pair(panel, place);
   for (std::size_t pair = 0; pair < pairs(); ++pair) {
     target[pair * strip_width] = rounded[pair];
@@ -194,12 +202,12 @@ void Panels::fill(Panel& panel, std::span<const Slot> slots) {
   panel.box = boxes_[slots.front()];
   const auto points = centres(slots);
   panel.mean.assign(padded_columns_, 0);
-  const float share = 1.0F / slots.size();
+  const double share = 1.0 / slots.size();
   for (std::size_t place = 0; place < slots.size(); ++place) {
     std::ranges::transform(panel.mean, points.row(place), panel.mean.begin(),
-                           [share](float mean, float value) { return mean + share * value; });
+                           [share](double mean, double value) { return mean + share * value; });
   }
-  panel.mean_norm = std::sqrt(std::inner_product(panel.mean.begin(), panel.mean.end(), panel.mean.begin(), 0.0));
+  panel.mean_norm = std::sqrt(dot(panel.mean, panel.mean));
   for (std::size_t place = 0; place < slots.size(); ++place) {
     store(panel, place, points.row(place));
   }
@@ -228,7 +236,7 @@ void Panels::arrange() {
 }
 
 void Panels::tidy() {
-  if (panels_.size() > 4 && clusters_.count() < tune("WREBUILD", 0.65) * panels_.size() * length) {
+  if (panels_.size() > 4 && clusters_.count() < 0.65 * panels_.size() * length) {
     arrange();
   }
 }
@@ -258,6 +266,7 @@ void Panels::screen(std::span<const std::size_t> panels, std::span<const Slot> q
   const auto points = centres(queries);
   Matrix<ShortPair> rounded(queries.size(), padded_columns_ / 2);
   Matrix<float> products(queries.size(), length);
+  std::vector<float> scratch(padded_columns_);
   std::vector<std::pair<std::size_t, Terms>> near;
   for (const std::size_t number : panels) {
     throw_if_stopped(workers_.stop);
@@ -266,29 +275,31 @@ void Panels::screen(std::span<const std::size_t> panels, std::span<const Slot> q
     for (std::size_t index = 0; index < queries.size(); ++index) {
       const Box& box = boxes_[queries[index]];
       if (panel.box.may_cost_less(box, lists[index].limit())) {
-        near.emplace_back(index, round(panel, points.row(index), box.inverse, rounded.row(near.size())));
+        near.emplace_back(
+            index, round(panel, points.row(index), box.inverse, scratch, rounded.row(near.size())));
       }
     }
-    stats.v[2] += 1. * near.size() * panel.slots.size() / positions_.size() / positions_.size();
     for (std::size_t first = 0; first < panel.slots.size(); first += strip_width) {
       multiply_strip(view(rounded).row_range(0, near.size()).column_range(0, pairs()),
                      first_pair(panel, first), view(products).column_range(first, strip_width));
     }
     for (std::size_t row = 0; row < near.size(); ++row) {
       const auto& [index, terms] = near[row];
-      offer(panel, queries[index], terms, products.row(row).first(panel.slots.size()), lists[index]);
+      offer(panel, queries[index], terms, products.row(row).first(panel.slots.size()),
+            lists[index]);
     }
   }
 }
 
 void Panels::offer(const Panel& panel, Slot query, const Terms& own, std::span<float> products,
                    Shortlist& list) {
-  std::array<std::uint32_t, length> listed;
+  std::array<std::uint32_t, length + marked_slack> listed;
   const std::size_t count =
       HWY_DYNAMIC_DISPATCH(floors_within)(products, panel.terms, own, list.limit(), listed.data());
   for (const std::size_t place : std::span(listed).first(count)) {
     if (products[place] <= list.limit() && panel.slots[place] != query) {
-      const float doubt = (own.doubt + panel.terms.doubts[place]) / (own.inverse + panel.terms.inverses[place]);
+      const float doubt =
+          (own.doubt + panel.terms.doubts[place]) / (own.inverse + panel.terms.inverses[place]);
       list.offer({products[place], panel.slots[place]}, products[place] + 2 * doubt);
     }
   }

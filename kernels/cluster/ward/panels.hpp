@@ -14,8 +14,8 @@ namespace gridwalk {
 
 /// Rounded copies of the clusters' centres, in panels that suit matrix products. A panel holds
 /// clusters that lie close together along the data's principal axes, so a query can pass over the
-/// panels that are far away even along those. Each panel measures from its own mean, which keeps the
-/// rounding small beside the distances that matter.
+/// panels that are far away even along those. Each panel measures from its own mean, which keeps
+/// the rounding small beside the distances that matter.
 class Panels {
  public:
   static constexpr std::size_t length = tree_fanout * tree_fanout;
@@ -54,7 +54,8 @@ class Panels {
  private:
   static constexpr std::size_t most_axes = 8;
 
-  /// Along the principal axes. It is wide enough to cover rounding.
+  /// Along the principal axes, and last in the distance from them. It is wide enough to cover
+  /// rounding.
   struct Box {
     std::array<double, most_axes> low{};
     std::array<double, most_axes> high{};
@@ -67,7 +68,7 @@ class Panels {
   struct Panel {
     std::vector<Slot> slots;
     Box box;
-    std::vector<float> mean;
+    std::vector<double> mean;
     float mean_norm = 0;
     PanelTerms terms;
     hwy::AlignedFreeUniquePtr<ShortPair[]> strips;
@@ -80,13 +81,12 @@ class Panels {
   }
 
   void find_scale_and_axes();
-  template <class T>
-  void centre(Slot slot, std::span<T> point) const;
+  void centre(Slot slot, std::span<double> point) const;
   void project(Slot slot);
-  Matrix<float> centres(std::span<const Slot> slots) const;
-  Terms round(const Panel& panel, std::span<const float> point, float inverse,
-              std::span<ShortPair> rounded) const;
-  void store(Panel& panel, std::size_t place, std::span<const float> point);
+  Matrix<double> centres(std::span<const Slot> slots) const;
+  Terms round(const Panel& panel, std::span<const double> point, float inverse,
+              std::span<float> scratch, std::span<ShortPair> rounded) const;
+  void store(Panel& panel, std::size_t place, std::span<const double> point);
   void fill(Panel& panel, std::span<const Slot> slots);
   void arrange();
   static void offer(const Panel& panel, Slot query, const Terms& own, std::span<float> products,

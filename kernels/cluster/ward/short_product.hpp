@@ -5,8 +5,8 @@
 
 #include "kernels/core/product.hpp"
 
-// Dot products of vectors rounded to 16-bit integers. x86 multiplies twice as many of these at a time
-// as it does floats, and the sums are exact, so all of the error is in the rounding.
+// Dot products of vectors rounded to 16-bit integers. x86 multiplies twice as many of these at a
+// time as it does floats, and the sums are exact, so all of the error is in the rounding.
 
 namespace gridwalk {
 
@@ -26,10 +26,12 @@ struct Rounding {
 inline constexpr std::size_t short_padding = 16;
 
 /// Rounds point - origin, with the step that gives it a length of `steps`, at most 32,767.
-Rounding round_difference(std::span<const float> point, std::span<const float> origin, float steps,
-                          std::span<ShortPair> rounded);
+/// `scratch` is as long as the point.
+Rounding round_difference(std::span<const double> point, std::span<const double> origin,
+                          float steps, std::span<float> scratch, std::span<ShortPair> rounded);
 
-/// A strip holds this many vectors side by side: all their first pairs, then their second, and so on.
+/// A strip holds this many vectors side by side: all their first pairs, then their second, and so
+/// on.
 inline constexpr std::size_t strip_width = 32;
 
 /// Sets products(r, s) to the dot product of row r and vector s of the strip.
