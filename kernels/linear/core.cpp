@@ -13,8 +13,8 @@ namespace gridwalk::linear {
 namespace {
 
 /// Shares of a column's own curvature, and of the intercept's, that keep every pivot positive.
-constexpr double relative_damping = 1e-9;
-constexpr double absolute_damping = 1e-13;
+constexpr double relative_damping = 1e-12;
+constexpr double absolute_damping = 1e-15;
 /// Bounds the factors of all axes to 128 MiB.
 constexpr double most_factor_cells = 1 << 24;
 
@@ -66,6 +66,7 @@ void choose_columns(const Design& design, std::span<const std::pair<double, std:
     (column < design.columns().first_level ? numbers : ones) += share;
     core.chosen.push_back(column);
     core.sample_size = std::min(affordable, 30 * std::max(size, 1 / share));
+    core.cost = factor_cost + axes * pattern_cost * std::min<double>(core.sample_size, design.patterns());
   }
   // A factor is no use while much of the curvature lies outside it.
   double all_shares = 0;

@@ -34,6 +34,8 @@ struct Core {
   std::size_t size = 0;
   std::size_t first_number = 0;
   double sample_size = 0;
+  /// Rough processor cycles to make the factors of all axes.
+  double cost = 0;
 };
 
 }  // namespace gridwalk::linear

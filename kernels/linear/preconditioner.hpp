@@ -25,6 +25,9 @@ class Preconditioner {
   Preconditioner(const Design& design, Matrix<double> axes, const Matrix<double>& curvatures,
                  double l2, double budget, const std::stop_token& stop);
 
+  /// The part of the budget that was spent.
+  double cost() const { return core_ ? core_->cost : 0; }
+
   /// Multiplies a matrix shaped as the weights by the inverse.
   void apply(Matrix<double>& gradient);
 

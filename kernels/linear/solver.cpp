@@ -15,6 +15,9 @@
 namespace gridwalk::linear {
 namespace {
 
+/// A fit of more steps has hardly any penalty, and its curvature keeps changing.
+constexpr int long_fit = 100;
+
 double inner(const Matrix<double>& left, const Matrix<double>& right) {
   return dot(left.values(), right.values());
 }
@@ -88,13 +91,14 @@ class Descent {
   double objective() const { return objective_; }
   const Matrix<double>& weights() const { return weights_; }
 
-  /// Fits the preconditioner to the present point.
-  void precondition(double budget, const std::stop_token& stop) {
+  /// Fits the preconditioner to the present point, and gives what that cost.
+  double precondition(double budget, const std::stop_token& stop) {
     const Matrix<double> axes = loss_.axes();
     Matrix<double> curvatures = design_.zero_scores(axes.rows());
     loss_.evaluate(scores_, slopes_, &curvatures);
     preconditioner_.emplace(design_, axes, curvatures, l2_, budget, stop);
     scale_ = 1;
+    return preconditioner_->cost();
   }
 
   void forget() { history_ = {}; }
@@ -203,6 +207,7 @@ Solution minimise(const Design& design, const Loss& loss, std::span<const double
   // With no penalty the least objective can be 0, and no share of that is ever reached.
   const double least_objective = 1e-8 * descent.objective();
   Solution solution;
+  int last_refit = 0;
   int next_refit = 0;
   bool stalled = false;
   while (!solution.converged && solution.iterations < options.most_iterations) {
@@ -211,8 +216,9 @@ Solution minimise(const Design& design, const Loss& loss, std::span<const double
     // more is spent on its preconditioner.
     if (solution.iterations == next_refit) {
       const double steps = solution.iterations == 0 ? 0 : 4 + 0.75 * solution.iterations;
-      descent.precondition(steps * design.step_cost(), stop);
-      next_refit = 3 * solution.iterations + 4;
+      const int spent = descent.precondition(steps * design.step_cost(), stop) / design.step_cost();
+      next_refit = solution.iterations + (solution.iterations > long_fit ? 15 + spent / 2 : 2 * solution.iterations + 4);
+      last_refit = solution.iterations;
     }
     const double enough = options.tolerance * std::max(descent.objective(), least_objective);
     if (!descent.advance(1e-5 * enough)) {
@@ -225,8 +231,16 @@ Solution minimise(const Design& design, const Loss& loss, std::span<const double
     stalled = false;
     objectives.push_back(descent.objective());
     const int window = std::max(3, ++solution.iterations / 5);
-    solution.converged = solution.iterations >= 2 * window &&
+    const bool is_flat = solution.iterations >= 2 * window &&
                          objectives[solution.iterations - window] - objectives.back() <= enough;
+    // In a long fit an old preconditioner can make a slope look flat, so the steps that are judged
+    // must include a new one's.
+    const bool is_long = solution.iterations > long_fit;
+    const int age = solution.iterations - last_refit;
+    solution.converged = is_flat && (!is_long || (age >= 10 && age <= window));
+    if (is_flat && is_long && age > window) {
+      next_refit = solution.iterations;
+    }
   }
   solution.weights = descent.weights();
   solution.objective = descent.objective();
