@@ -9,11 +9,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import sklearnex.ensemble
-import sklearnex.linear_model
 import sklearnex.svm
 import xgboost
 from harness import DATA, Row, speedup
+from intel_models import IntelForest, IntelLogistic
 from scipy import sparse
 from shared_rows import logistic_objective, read_rows, run_and_share
 from sklearn import ensemble, linear_model, metrics, svm, tree
@@ -21,6 +20,7 @@ from threadpoolctl import threadpool_limits
 
 STEPS = DATA / "fitabase-2016/minuteStepsWide_merged.csv"
 FOLDS = 10
+MOST_TRIES = 3
 SAME_OBJECTIVE = 1e-4
 GAMMA = 1 / 2594
 STOCK, INTEL = "scikit-learn", "Intel extension"
@@ -82,10 +82,11 @@ def race(
     name: str,
     peers: list[Peer],
     target: float = 5,
-    settle: Callable[[Any, Any, np.ndarray, float], bool] | None = None,
+    settle: Callable[[Any, Any, np.ndarray, float], bool] = lambda *_: True,
 ) -> Iterator[Row]:
     """Times the first fold, and scores all with the first peer. `settle` says whether a fitted
-    peer has reached our objective, and if not tightens it for another try."""
+    peer has reached our objective, and if not tightens it for another try. One that never does
+    is out of the race."""
     cases, folder = run_and_share("classic_bench", f"share_rows|/{name}/", STEPS)
     training, labels = read_rows(folder, "training0")
     test, _ = read_rows(folder, "test0")
@@ -94,9 +95,12 @@ def race(
         for peer in peers:
             inputs = peer.form(training)
             fit = partial(peer.model.fit, inputs, labels)
-            seconds = least_seconds(fit)
-            while settle and not settle(peer.model, inputs, labels, cases[f"fit/{name}"]["objective"]):
+            for _ in range(MOST_TRIES):
                 seconds = least_seconds(fit)
+                if settle(peer.model, inputs, labels, cases[f"fit/{name}"]["objective"]):
+                    break
+            else:
+                continue
             times["fit"].append((seconds, peer.name))
             for step, rows in (("one", test[-1:]), ("many", test)):
                 times[step].append((least_seconds(partial(peer.forecast, peer.form(rows))), peer.name))
@@ -112,20 +116,22 @@ def race(
 
 
 def logistic() -> Iterator[Row]:
+    """A third of the cells are ones, so the peers get dense rows. They are slower in double
+    precision, with newton-cholesky, and with the extension's newton-cg."""
+
     def settle(model: Any, inputs: Any, labels: np.ndarray, ours: float) -> bool:
         excess = logistic_objective(model, inputs, labels) / ours - 1
-        if excess < -SAME_OBJECTIVE or model.tol < 1e-7:
+        if excess < -SAME_OBJECTIVE:
             raise RuntimeError(f"The objectives differ by {excess:.1e}")
         if excess > SAME_OBJECTIVE:
             model.tol /= 2
         return excess <= SAME_OBJECTIVE
 
-    options = {"C": 1 / 20, "tol": 1e-3, "max_iter": 10_000}
+    options = {"C": 1 / 20, "tol": 2.5e-4, "max_iter": 1000}
     peers = [
-        Peer(STOCK, linear_model.LogisticRegression(solver="newton-cg", **options)),
-        Peer(STOCK, linear_model.LogisticRegression(solver="lbfgs", **options)),
-        Peer(INTEL, sklearnex.linear_model.LogisticRegression(solver="newton-cg", n_jobs=1, **options)),
-        Peer(INTEL, sklearnex.linear_model.LogisticRegression(solver="lbfgs", n_jobs=1, **options)),
+        Peer(STOCK, linear_model.LogisticRegression(**options)),
+        Peer(f"{STOCK}'s newton-cg", linear_model.LogisticRegression(solver="newton-cg", **options)),
+        Peer(INTEL, IntelLogistic(**options)),
     ]
     return race("logistic", peers, settle=settle)
 
@@ -137,10 +143,10 @@ def decision_tree() -> Iterator[Row]:
 
 
 def forest() -> Iterator[Row]:
-    options = {"n_estimators": 100, "max_depth": 5, "n_jobs": 1, "random_state": 0}
+    options = {"n_estimators": 100, "max_depth": 5, "random_state": 0}
     peers = [
         Peer(STOCK, ensemble.RandomForestClassifier(**options)),
-        Peer(INTEL, sklearnex.ensemble.RandomForestClassifier(**options)),
+        Peer(INTEL, IntelForest(**options)),
     ]
     return race("forest", peers)
 
