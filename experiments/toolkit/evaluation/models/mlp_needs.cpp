@@ -100,9 +100,9 @@ double memory_bytes(const MlpOptions& options, const InputSize& size) {
     words += (copies * (inputs + 1) + batch) * Tensor::stride(width);
     inputs = width;
   }
-  // A thread's scratch has three panels, and oneDNN packs about one more.
+  // A thread's scratch has a few panels, and oneDNN takes some megabytes for packing and code.
   const double widest = std::ranges::max(widths);
-  words += training.threads * panel_columns * (3 * widest + batch);
+  words += training.threads * (panel_columns * (3 * widest + batch) + 2e6);
   return 4 * words;
 }
 
