@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "engine/store/file.hpp"
 #include "experiments/sedentary/activity_table.hpp"
 #include "experiments/sedentary/logs.hpp"
 #include "experiments/sedentary/studentlife.hpp"
@@ -33,11 +34,11 @@ std::vector<std::filesystem::path> files_under(const Options& data, std::string_
   return files;
 }
 
-Cohort read_people(const Options& data, Sources& sources, int threads) {
+Cohort read_people(const Options& data, Sources& sources, int threads, Purpose purpose) {
   const DataOptions options = cohort_format(data);
   const Texts app_tables = data.has("apps") ? data.texts("apps") : Texts();
-  if (auto cohort =
-          read_studentlife(options, {app_tables.begin(), app_tables.end()}, sources, threads)) {
+  if (auto cohort = read_studentlife(options, {app_tables.begin(), app_tables.end()}, sources,
+                                     threads, purpose)) {
     refuse_keys(data, {"inputs", "ignore", "categorical", "participant_pattern"},
                 "in StudentLife's layout");
     return std::move(*cohort);
@@ -58,8 +59,8 @@ DataOptions cohort_format(const Options& data) {
   return read_data_options(data, {activity_role, audio_role, start_role, end_role, wave_role});
 }
 
-Cohort read_cohort(const Options& data, Sources& sources, int threads) {
-  Cohort cohort = read_people(data, sources, threads);
+Cohort read_cohort(const Options& data, Sources& sources, int threads, Purpose purpose) {
+  Cohort cohort = read_people(data, sources, threads, purpose);
   std::ranges::copy(files_under(data, "places"), std::back_inserter(cohort.place_tables));
   if (data.has("surveys")) {
     cohort.surveys = files_under(data, "surveys");
@@ -67,7 +68,7 @@ Cohort read_cohort(const Options& data, Sources& sources, int threads) {
   // Every part has the same sources, so that one can be added to the result file of another.
   for (const auto* files : {&cohort.place_tables, &cohort.surveys}) {
     for (const std::filesystem::path& path : *files) {
-      sources.add(path, read_text(path));
+      sources.add(path, read_whole_file(path));
     }
   }
   return cohort;

@@ -14,6 +14,7 @@ Parameters cohort_options();
 DataOptions cohort_format(const Options& data);
 
 /// From StudentLife's layout if the paths hold it, and else from activity tables.
-Cohort read_cohort(const Options& data, Sources& sources, int threads);
+Cohort read_cohort(const Options& data, Sources& sources, int threads,
+                   Purpose purpose = Purpose::prediction);
 
 }  // namespace gridwalk::sedentary

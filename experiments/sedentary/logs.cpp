@@ -76,8 +76,17 @@ CategoryLog CategoryCounter::finish() {
     }
   }
   const auto key = [](const Tally& tally) { return std::pair(tally.minute, tally.code); };
-  std::ranges::stable_sort(tallies_, {}, key);  // quick on nearly sorted tallies
+  if (!std::ranges::is_sorted(tallies_, {}, &Tally::minute)) {
+    std::ranges::stable_sort(tallies_, {}, &Tally::minute);  // quick on nearly sorted tallies
+  }
+  for (auto first = tallies_.begin(); first != tallies_.end();) {
+    const auto last = std::find_if(first, tallies_.end(),
+                                   [&](const Tally& next) { return next.minute != first->minute; });
+    std::ranges::sort(first, last, {}, &Tally::code);
+    first = last;
+  }
   CategoryLog log{.names = names_.names()};
+  log.tallies.reserve(tallies_.size());
   for (const Tally& tally : tallies_) {
     if (!log.tallies.empty() && key(log.tallies.back()) == key(tally)) {
       log.tallies.back().count += tally.count;

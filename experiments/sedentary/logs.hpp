@@ -32,16 +32,16 @@ class CategoryCounter {
   /// These names keep their order, and their positions are their codes.
   explicit CategoryCounter(std::span<const std::string_view> names);
 
-  void add(Minute minute, std::uint32_t code) {
+  void add(Minute minute, std::uint32_t code, std::uint32_t count = 1) {
     // Rows mostly come in order, so this keeps the list short; `finish` merges the rest.
     for (std::size_t back = 1; back <= std::min<std::size_t>(tallies_.size(), 4); ++back) {
       Tally& tally = tallies_[tallies_.size() - back];
       if (tally.minute == minute && tally.code == code) {
-        ++tally.count;
+        tally.count += count;
         return;
       }
     }
-    tallies_.push_back({minute, code, 1});
+    tallies_.push_back({minute, code, count});
   }
   /// An empty name is missing, and not counted.
   void add(Minute minute, std::string_view name);

@@ -125,6 +125,9 @@ struct Person {
   std::vector<OwnContext> own_contexts;
 };
 
+/// The characterisation alone needs fewer sensors. The others' files then only count as sources.
+enum class Purpose { prediction, characterisation };
+
 struct Cohort {
   /// In the order of their names.
   std::vector<Person> people;

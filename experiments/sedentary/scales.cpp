@@ -35,6 +35,7 @@ const std::vector<Scale>& worded_scales() {
       {"Much worse", "Slightly worse", "About the same", "Slightly better", "Much better"},
       // Others
       {"No", "Yes"},
+      {"False", "True"},
       {"Never", "Rarely", "Sometimes", "Often", "Always"},
       {"Strongly disagree", "Disagree", "Neutral", "Agree", "Strongly agree"},
       {"Strongly disagree", "Disagree", "Neither agree nor disagree", "Agree", "Strongly agree"},

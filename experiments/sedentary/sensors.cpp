@@ -8,6 +8,7 @@
 
 #include "engine/study/hash.hpp"
 #include "experiments/sedentary/logs.hpp"
+#include "experiments/sedentary/samples.hpp"
 #include "experiments/toolkit/input/times.hpp"
 
 namespace gridwalk::sedentary {
@@ -27,41 +28,25 @@ std::string place_in(std::string_view cell) {
   return (cell.starts_with("near") ? "near " : "") + std::string(first);
 }
 
+bool is_needed(Sensor sensor, Purpose purpose) {
+  constexpr std::array characterised{Sensor::activity, Sensor::audio, Sensor::wifi, Sensor::dark,
+                                     Sensor::apps};
+  return purpose == Purpose::prediction || std::ranges::count(characterised, sensor) > 0;
+}
+
 class PersonReader {
  public:
-  PersonReader(const SensorFiles& files, const DataOptions& options, Sources& sources)
-      : files_(files), options_(options), sources_(sources) {}
+  PersonReader(const SensorFiles& files, const DataOptions& options, Sources& sources,
+               Purpose purpose)
+      : files_(files), options_(options), sources_(sources), purpose_(purpose) {}
 
-  /// Activity and audio: millions of rows of a time and one of four codes.
-  template <auto read_code>
-  CategoryLog codes(Sensor sensor, const Role& role, std::span<const std::string_view> names) {
-    struct Sample {
-      std::int64_t time_and_code;
-      Minute minute;
-    };
-    std::vector<Sample> samples;
+  CategoryLog codes(Sensor sensor, const Role& role, CodeReader read_code,
+                    std::span<const std::string_view> names) {
+    SampleCounter samples;
     for_each_file(sensor, [&](const TextTable& table) {
-      TimeReader times(table);
-      const std::size_t column = table.column(role);
-      samples.reserve(samples.size() + table.text().size() / 13);  // a row's usual bytes
-      for (RowCursor row = table.rows(); row.next();) {
-        const auto time = times.read(row);
-        const auto code = read_code(row, column);
-        if (time && code != no_code) {
-          samples.push_back(
-              {(time->utc * 1'000 + time->millisecond) * 4 + code, minute_of(time->local)});
-        }
-      }
+      samples.read(table, table.column(role), read_code);
     });
-    if (!std::ranges::is_sorted(samples, {}, &Sample::time_and_code)) {
-      std::ranges::stable_sort(samples, {}, &Sample::time_and_code);  // quick on nearly sorted rows
-    }
-    samples.erase(std::ranges::unique(samples, {}, &Sample::time_and_code).begin(), samples.end());
-    CategoryCounter counter(names);
-    for (const Sample& sample : samples) {
-      counter.add(sample.minute, static_cast<std::uint32_t>(sample.time_and_code) % 4);
-    }
-    return counter.finish();
+    return samples.finish(names);
   }
 
   void read_gps(Sensors& sensors) {
@@ -185,7 +170,7 @@ class PersonReader {
     return table.column(name, "StudentLife's layout");
   }
 
-  /// False if the sensor has no file, or only blank ones.
+  /// False if the sensor is not needed, or has no file or only blank ones.
   bool for_each_file(Sensor sensor, const auto& read, TableLayout layout = {}) {
     if (!files_.contains(sensor)) {
       return false;
@@ -195,7 +180,7 @@ class PersonReader {
     for (const std::filesystem::path& path : files_.at(sensor)) {
       std::string text = read_text(path);
       sources_.add(path, text);
-      if (text.find_first_not_of(" \t\r\n") != std::string::npos) {
+      if (is_needed(sensor, purpose_) && text.find_first_not_of(" \t\r\n") != std::string::npos) {
         read(TextTable(path, std::move(text), options_, layout));
         recorded = true;
       }
@@ -221,18 +206,19 @@ class PersonReader {
   const SensorFiles& files_;
   const DataOptions& options_;
   Sources& sources_;
+  Purpose purpose_;
   absl::flat_hash_set<std::uint64_t> seen_rows_;
 };
 
 }  // namespace
 
 Person read_person(std::string name, const SensorFiles& files, const AppDirectory& apps,
-                   const DataOptions& options, Sources& sources) {
-  PersonReader reader(files, options, sources);
+                   const DataOptions& options, Sources& sources, Purpose purpose) {
+  PersonReader reader(files, options, sources, purpose);
   Person person{.name = std::move(name)};
-  person.activity = reader.codes<read_activity>(Sensor::activity, activity_role, activity_names);
+  person.activity = reader.codes(Sensor::activity, activity_role, read_activity, activity_names);
   Sensors& sensors = person.sensors.emplace();
-  sensors.audio = reader.codes<read_audio>(Sensor::audio, audio_role, audio_names);
+  sensors.audio = reader.codes(Sensor::audio, audio_role, read_audio, audio_names);
   reader.read_gps(sensors);
   sensors.places = reader.places();
   sensors.charging = reader.spans(Sensor::charging, shortest_listed_span);

@@ -28,6 +28,6 @@ using SensorFiles = std::map<Sensor, std::vector<std::filesystem::path>>;
 
 /// Reads one participant's StudentLife files, holding one at a time.
 Person read_person(std::string name, const SensorFiles& files, const AppDirectory& apps,
-                   const DataOptions& options, Sources& sources);
+                   const DataOptions& options, Sources& sources, Purpose purpose);
 
 }  // namespace gridwalk::sedentary

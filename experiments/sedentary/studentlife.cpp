@@ -117,7 +117,7 @@ std::string coverage(const Layout& layout, const std::vector<Person>& people) {
 }  // namespace
 
 std::optional<Cohort> read_studentlife(DataOptions options, const std::vector<fs::path>& app_tables,
-                                       Sources& sources, int threads) {
+                                       Sources& sources, int threads, Purpose purpose) {
   Layout layout = find_layout(options);
   const std::size_t inactive = std::erase_if(layout.files_of_person, [](const auto& entry) {
     return !entry.second.contains(Sensor::activity);
@@ -142,7 +142,7 @@ std::optional<Cohort> read_studentlife(DataOptions options, const std::vector<fs
   Cohort cohort{.people = std::vector<Person>(people.size())};
   parallel_for(people.size(), threads, [&](std::size_t index) {
     const auto& [name, files] = people[index];
-    cohort.people[index] = read_person(name, files, apps, options, sources);
+    cohort.people[index] = read_person(name, files, apps, options, sources, purpose);
   });
   add_education(layout, options, sources, cohort);
   for (const auto& [name, path] : layout.shared_files) {

@@ -13,6 +13,6 @@ namespace gridwalk::sedentary {
 /// activity/activity_uNN.csv. `app_tables` add to the built-in names and categories of apps.
 std::optional<Cohort> read_studentlife(DataOptions options,
                                        const std::vector<std::filesystem::path>& app_tables,
-                                       Sources& sources, int threads);
+                                       Sources& sources, int threads, Purpose purpose);
 
 }  // namespace gridwalk::sedentary

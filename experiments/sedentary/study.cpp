@@ -70,8 +70,11 @@ void count_people_without_rows(Cohort& cohort, const Spec& spec) {
 }
 
 std::unique_ptr<Study> load(const Spec& spec, Sources& sources, const Resources& resources) {
-  const auto cohort =
-      std::make_shared<Cohort>(sedentary::read_cohort(spec.data, sources, resources.threads));
+  const auto purpose = spec.parts == Texts{"characterisation"}
+                           ? sedentary::Purpose::characterisation
+                           : sedentary::Purpose::prediction;
+  const auto cohort = std::make_shared<Cohort>(
+      sedentary::read_cohort(spec.data, sources, resources.threads, purpose));
   count_people_without_rows(*cohort, spec);
   const DataOptions format = sedentary::cohort_format(spec.data);
   std::shared_ptr<const sedentary::Characterisation> characterisation;

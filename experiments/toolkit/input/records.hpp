@@ -26,6 +26,8 @@ class Records {
   const char* position() const { return position_; }
   /// The text after the record and its line end.
   std::string_view rest() const { return rest_; }
+  /// Passes over whole records at the start of `rest`.
+  void skip(std::size_t bytes) { rest_.remove_prefix(bytes); }
   /// Why the cell after the last of `cells` could not be read, or empty.
   std::string_view fault() const { return fault_; }
 

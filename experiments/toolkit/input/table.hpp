@@ -51,6 +51,7 @@ class TextTable {
 
   const std::filesystem::path& path() const { return path_; }
   std::string_view text() const { return text_; }
+  char separator() const { return separator_; }
   const DataOptions& options() const { return *options_; }
   /// As written. A column with no name is "column_N", from 1.
   const std::vector<std::string>& names() const { return names_; }
@@ -119,6 +120,11 @@ class RowCursor {
   }
   /// As `number`, but gives nothing for a word.
   std::optional<double> try_number(std::size_t column) const;
+
+  /// For a reader that takes rows of one fixed form straight from the text: what follows this row,
+  /// and passing over the whole rows that it took.
+  std::string_view rest() const { return records_.rest(); }
+  void skip(std::size_t bytes) { records_.skip(bytes); }
 
   /// From 1. It is counted on each call, so it is for messages only.
   std::size_t line() const;
