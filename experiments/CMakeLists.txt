@@ -1,6 +1,6 @@
 gridwalk_layer(toolkit toolkit)
 target_link_libraries(gridwalk_toolkit PUBLIC gridwalk::engine absl::time absl::strings
-                      absl::flat_hash_map PRIVATE Boost::iostreams)
+                      absl::flat_hash_map PRIVATE Boost::iostreams nlohmann_json::nlohmann_json)
 
 # Every other folder here is a study, with its built-in spec beside its code.
 file(GLOB specs CONFIGURE_DEPENDS */spec.toml)

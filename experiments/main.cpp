@@ -1,8 +1,10 @@
 #include "engine/cli/command_line.hpp"
+#include "experiments/bedtime/study.hpp"
 #include "experiments/sedentary/study.hpp"
 #include "experiments/table/study.hpp"
 
 int main(int argc, char** argv) {
-  return gridwalk::run_command_line(argc, argv,
-                                    {gridwalk::sedentary_study(), gridwalk::table_study()});
+  return gridwalk::run_command_line(
+      argc, argv,
+      {gridwalk::sedentary_study(), gridwalk::bedtime_study(), gridwalk::table_study()});
 }

@@ -4,6 +4,7 @@
 #include <set>
 #include <unordered_set>
 
+#include "engine/search/space.hpp"
 #include "engine/study/hash.hpp"
 #include "kernels/core/parallel.hpp"
 #include "kernels/core/random.hpp"
@@ -13,7 +14,7 @@ namespace {
 
 Setting target_of(const Setting& setting, const StudyDefinition& definition) {
   Setting target;
-  for (const Parameter& parameter : definition.parameters) {
+  for (const Parameter& parameter : trial_parameters(definition, setting.text("model"))) {
     if (parameter.defines_target) {
       target.values[parameter.name] = setting.at(parameter.name);
     }

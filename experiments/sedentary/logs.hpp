@@ -8,6 +8,7 @@
 
 #include "experiments/sedentary/person.hpp"
 #include "experiments/toolkit/input/dictionary.hpp"
+#include "experiments/toolkit/input/spans.hpp"
 #include "experiments/toolkit/input/table.hpp"
 
 namespace gridwalk::sedentary {
@@ -15,8 +16,6 @@ namespace gridwalk::sedentary {
 inline constexpr Role activity_role{"activity",
                                     "activity_inference activity activity_type activity_name"};
 inline constexpr Role audio_role{"audio", "audio_inference audio"};
-inline constexpr Role start_role{"start", "start start_timestamp"};
-inline constexpr Role end_role{"end", "end end_timestamp"};
 
 inline constexpr std::uint32_t no_code = 4;
 

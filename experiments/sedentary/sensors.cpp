@@ -97,15 +97,11 @@ class PersonReader {
     std::vector<Span> spans;
     Zone zone = *options_.zone;
     const bool recorded = for_each_file(sensor, [&](const TextTable& table) {
-      TimeReader starts(table, table.column(start_role));
-      TimeReader ends(table, table.column(end_role));
-      for (RowCursor row = table.rows(); row.next();) {
-        const auto start = starts.read(row);
-        const auto end = ends.read(row);
-        if (start && end && start->utc + known_after <= end->utc) {
+      for (const auto& [start, end] : read_spans(table)) {
+        if (start.utc + known_after <= end.utc) {
           // When the clock is put back, a span can end before it began.
-          const Minute first = minute_of(zone.local(start->utc + known_after));
-          spans.push_back({first, std::max(first, minute_of(end->local))});
+          const Minute first = minute_of(zone.local(start.utc + known_after));
+          spans.push_back({first, std::max(first, minute_of(end.local))});
         }
       }
     });

@@ -8,6 +8,7 @@
 
 #include "experiments/sedentary/education.hpp"
 #include "experiments/sedentary/sensors.hpp"
+#include "experiments/toolkit/input/spans.hpp"
 #include "kernels/core/parallel.hpp"
 
 namespace gridwalk::sedentary {
@@ -126,7 +127,7 @@ std::optional<Cohort> read_studentlife(DataOptions options, const std::vector<fs
     return std::nullopt;
   }
   if (!options.zone) {
-    options.zone.emplace("America/New_York");
+    options.zone.emplace(studentlife_zone);
   }
   AppDirectory apps;
   apps.add(builtin_apps());

@@ -7,6 +7,7 @@
 
 #include <fmt/format.h>
 
+#include "experiments/toolkit/input/json_records.hpp"
 #include "kernels/core/parallel.hpp"
 
 namespace gridwalk {
@@ -90,7 +91,7 @@ bool may_be_thousands(std::string_view cell) {
 TextTable::TextTable(std::filesystem::path path, std::string text, const DataOptions& options,
                      TableLayout layout)
     : path_(std::move(path)),
-      text_(std::move(text)),
+      text_(is_json_file(path_) ? json_records_as_csv(path_, text) : std::move(text)),
       options_(&options),
       layout_(layout),
       separator_(find_separator(text_)) {
@@ -184,6 +185,10 @@ void TextTable::lack(std::string_view what) const {
 }
 
 void TextTable::fail(const char* position, std::size_t column, std::string_view cause) const {
+  if (is_json_file(path_) && column < names_.size()) {
+    throw InputError(fmt::format("{}: record {}, key {}: {}", path_.string(),
+                                 line_at(text_, position) - 1, quote(names_[column]), cause));
+  }
   throw InputError(fmt::format("{}: line {}, column {}{}: {}", path_.string(),
                                line_at(text_, position), column + 1,
                                column < names_.size() ? " " + quote(names_[column]) : "", cause));

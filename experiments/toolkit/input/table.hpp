@@ -39,7 +39,8 @@ struct TableLayout {
 
 class RowCursor;
 
-/// One delimited file, held in memory. Many threads may read its rows at once:
+/// One delimited file, or one of JSON records, held in memory. Many threads may read its rows at
+/// once:
 ///
 ///     const std::size_t steps = table.column(steps_role);
 ///     for (RowCursor row = table.rows(); row.next();) { total += row.number(steps); }

@@ -130,6 +130,11 @@ std::optional<Moment> TimeReader::from_text(const RowCursor& row) {
   const std::int64_t written =
       days(row, dated_column, *dated->date) * seconds_per_day + time->clock.value_or(0);
   if (!time->offset) {
+    if (time->clock == usual_clock(row.text(time_))) {
+      last_length_ = row.text(time_).size();
+      last_date_ = date_text(row);
+      last_midnight_ = written - *time->clock;
+    }
     return Moment{written, zone_ ? zone_->utc(written) : written, time->millisecond};
   }
   const std::int64_t utc = written - *time->offset;

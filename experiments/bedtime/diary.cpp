@@ -1,0 +1,219 @@
+#include "experiments/bedtime/diary.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <optional>
+
+#include <fmt/format.h>
+
+#include "experiments/bedtime/logs.hpp"
+#include "experiments/toolkit/input/participants.hpp"
+
+namespace gridwalk::bedtime {
+namespace {
+
+constexpr double hours_per_day = 24;
+constexpr Minute longest_entry = 20 * minutes_per_hour;
+
+struct Entry {
+  std::int32_t date = 0;
+  Sleep sleep;
+};
+
+/// A column of bedtimes or wake times, each with its date or as a time of day alone.
+class TimeColumn {
+ public:
+  struct Cell {
+    /// On the local clock, since 1970 or else since midnight.
+    double minutes = 0;
+    bool dated = false;
+  };
+
+  TimeColumn(const TextTable& table, const Role& role)
+      : column_(table.column(role)), times_(table, column_) {}
+
+  std::size_t column() const { return column_; }
+
+  std::optional<Cell> read(const RowCursor& row) {
+    if (const auto written = parse_time(row.text(column_)); written && !written->date) {
+      return Cell{written->clock.value_or(0) / 60.0, false};
+    }
+    const auto moment = times_.read(row);
+    return moment ? std::optional(Cell{moment->local / 60.0, true}) : std::nullopt;
+  }
+
+ private:
+  std::size_t column_;
+  TimeReader times_;
+};
+
+/// The first time at or after `from` that has this time of day.
+double next_time(double clock, double from) {
+  return clock + minutes_per_day * std::ceil((from - clock) / minutes_per_day);
+}
+
+class DiaryTable {
+ public:
+  DiaryTable(const TextTable& table, const DiaryRequest& request)
+      : request_(request), duration_(table.find(duration_role)) {
+    if (const auto date = table.find(date_role)) {
+      dates_.emplace(table, *date);
+    }
+    if (!duration_ || (table.find(bedtime_role) && table.find(wake_role))) {
+      bedtimes_.emplace(table, bedtime_role);
+      wakes_.emplace(table, wake_role);
+    } else {
+      dates_.emplace(table, table.column(date_role));
+      unit_ = is_in_hours(table, *duration_) ? minutes_per_hour : 1;
+    }
+  }
+
+  /// Nothing for a night that was left blank.
+  std::optional<Entry> read(const RowCursor& row) {
+    return bedtimes_ ? read_times(row) : read_duration(row);
+  }
+
+ private:
+  /// By its name or, failing that, because most of its numbers would be absurd as minutes.
+  static bool is_in_hours(const TextTable& table, std::size_t column) {
+    const std::string name = plain_name(table.names()[column]);
+    if (name.find("min") != std::string::npos || name.find("hour") != std::string::npos) {
+      return name.find("min") == std::string::npos;
+    }
+    std::int64_t votes = 0;
+    for (RowCursor row = table.rows(); row.next();) {
+      const double value = row.try_number(column).value_or(NAN);
+      votes += (value <= hours_per_day ? 1 : 0) - (value > hours_per_day ? 1 : 0);
+    }
+    return votes > 0;
+  }
+
+  std::optional<std::int32_t> read_date(const RowCursor& row) {
+    const auto date = dates_->read(row);
+    if (!date) {
+      return std::nullopt;
+    }
+    return floor_divide(date->local, seconds_per_day) - (request_.dated_by_morning ? 1 : 0);
+  }
+
+  std::optional<Entry> read_duration(const RowCursor& row) {
+    const auto written = parse_time(row.text(*duration_));
+    const double minutes = written && !written->date ? written->clock.value_or(0) / 60.0
+                                                     : row.number(*duration_) * unit_;
+    if (minutes < 0 || minutes > longest_entry) {
+      row.fail(*duration_, fmt::format("{} is not between 0 and 20 hours of sleep",
+                                       quote(row.text(*duration_))));
+    }
+    const auto date = read_date(row);
+    return date && !std::isnan(minutes) ? std::optional(Entry{*date, {.duration = minutes}})
+                                        : std::nullopt;
+  }
+
+  std::optional<Entry> read_times(const RowCursor& row) {
+    const auto bed = bedtimes_->read(row);
+    const auto wake = wakes_->read(row);
+    if (!bed || !wake) {
+      return std::nullopt;
+    }
+    const Schedule& schedule = request_.schedule;
+    double start = bed->minutes;
+    if (!bed->dated) {
+      if (!dates_) {
+        row.fail(bedtimes_->column(),
+                 "a time of day needs a column of dates; name it with data.columns.date");
+      }
+      const auto date = read_date(row);
+      if (!date) {
+        return std::nullopt;
+      }
+      start = next_time(start, schedule.border_of(*date));
+    }
+    const double end = wake->dated ? wake->minutes : next_time(wake->minutes, start);
+    if (end <= start || end - start > longest_entry) {
+      row.fail(wakes_->column(), fmt::format("{} is not within 20 hours after the bedtime, {}",
+                                             quote(row.text(wakes_->column())),
+                                             quote(row.text(bedtimes_->column()))));
+    }
+    const std::int32_t date = schedule.date_of(static_cast<Minute>(std::floor(start)));
+    const double border = schedule.border_of(date);
+    return Entry{date, {start - border, end - border, end - start}};
+  }
+
+  const DiaryRequest& request_;
+  std::optional<std::size_t> duration_;
+  double unit_ = 1;
+  std::optional<TimeReader> dates_;
+  std::optional<TimeColumn> bedtimes_;
+  std::optional<TimeColumn> wakes_;
+};
+
+struct Tally {
+  std::int64_t matched = 0;
+  std::int64_t without_log = 0;
+  std::int64_t blank = 0;
+  std::int64_t repeated = 0;
+};
+
+/// Of two entries for one day the longer stands, since the other is a nap or a copy.
+void enter(Entry entry, Person& person, Tally& tally) {
+  const auto day = std::ranges::lower_bound(person.days, entry.date, {}, &Day::date);
+  if (day == person.days.end() || day->date != entry.date) {
+    ++tally.without_log;
+    return;
+  }
+  Sleep& sleep = entry.sleep;
+  if (!std::isnan(sleep.bedtime)) {
+    const Clock& clock = person.detector.clock();
+    const auto offset = [&](double time) {
+      return clock.offset_at(clock.utc(day->frame.border + static_cast<Minute>(time)));
+    };
+    sleep.duration -= offset(sleep.wake) - offset(sleep.bedtime);
+  }
+  const bool is_new = std::isnan(day->diary.duration);
+  ++(is_new ? tally.matched : tally.repeated);
+  if (is_new || sleep.duration > day->diary.duration) {
+    day->diary = sleep;
+  }
+}
+
+}  // namespace
+
+std::string read_diaries(const DiaryRequest& request, const DataOptions& options, Sources& sources,
+                         std::span<Person> people) {
+  Tally tally;
+  for (const InputFile& file : request.files) {
+    const TextTable table = read_table(file.path, options, sources);
+    DiaryTable diary(table, request);
+    const ParticipantReader participants(table, table.find(participant_role));
+    const bool has_one_of_each = people.size() == 1 && request.files.size() == 1;
+    const std::string owner = participants.column() ? ""
+                              : has_one_of_each     ? people.front().name
+                                                    : owner_of_file(table, "diary");
+    for (RowCursor row = table.rows(); row.next();) {
+      const auto entry = diary.read(row);
+      if (!entry) {
+        ++tally.blank;
+        continue;
+      }
+      const std::string_view name = participants.column() ? participants.read(row) : owner;
+      const auto person = std::ranges::lower_bound(people, name, std::less<>(), &Person::name);
+      if (person == people.end() || person->name != name) {
+        ++tally.without_log;
+      } else {
+        enter(*entry, *person, tally);
+      }
+    }
+  }
+  if (tally.matched == 0) {
+    throw InputError(fmt::format(
+        "{}: none of the diary's {} nights has a log; its participants and dates must be those of "
+        "the logs, whose first participant is {}",
+        request.files.front().path.string(), tally.without_log, quote(people.front().name)));
+  }
+  return fmt::format(
+      "Diary: {} nights have a log. Left out: {} without one, {} incomplete, and {} second entries "
+      "for one night.",
+      tally.matched, tally.without_log, tally.blank, tally.repeated);
+}
+
+}  // namespace gridwalk::bedtime
