@@ -90,6 +90,7 @@ class Log:
         clear = holds != (bits & ends > 0)
         turns = rows[clear][np.diff(holds[clear], prepend=False)]
         minutes = np.append((self.seconds[turns] + 59) // 60, np.full(len(turns) % 2, NEVER))
+        minutes[2::2] += minutes[2::2] == minutes[1:-1:2]
         return merged(minutes[::2], minutes[1::2])
 
     def marks(self, code: str) -> Spans:
@@ -125,13 +126,20 @@ def longest_chains(rests: Spans, deepest: np.ndarray, horizon: np.ndarray) -> Sp
     joins = np.zeros((*deepest.shape, places.shape[1] + 1), bool)
     twice_the_distance = np.abs(starts[:, 1:] + ends[:, :-1] - 2 * deep)
     joins[..., 1:-1] = (gaps * (twice_the_distance + 2 * offset) < 2 * scale) & over[:, 1:]
+
+    def best(begins: np.ndarray, whole: np.ndarray) -> Spans:
+        lengths = ends - begins
+        lengths = lengths * (whole & (lengths >= 180) & (lengths <= 840))
+        lengths = lengths * ((ends >= deep - REACH) & (begins <= deep + REACH))
+        place = lengths.argmax(axis=-1)[..., None]
+        length = np.take_along_axis(lengths, place, -1)[..., 0]
+        end = np.take_along_axis(ends[None], place, -1)[..., 0]
+        return end - length, end
+
     begins = np.maximum.accumulate(np.where(joins[..., :-1], 0, starts), axis=-1)
-    lengths = ends - begins
-    lengths *= ~joins[..., 1:] & over & (lengths >= 180) & (lengths <= 840)
-    lengths *= (ends >= deep - REACH) & (begins <= deep + REACH)
-    best = lengths.argmax(axis=-1)[..., None]
-    bed = np.take_along_axis(begins, best, -1)[..., 0]
-    return bed, bed + np.take_along_axis(lengths, best, -1)[..., 0]
+    joined = best(begins, over & ~joins[..., 1:])
+    bed, wake = np.where(joined[1] > joined[0], joined, best(starts, over))
+    return bed, wake
 
 
 def woken_by_alarms(night: Spans, alarms: Spans, motion: Spans) -> np.ndarray:
@@ -256,6 +264,7 @@ def scores_of(estimates: np.ndarray, truth: np.ndarray, bounds: np.ndarray) -> d
         "min_error": np.minimum.reduceat(errors, bounds[:-1], axis=-1),
         "survey": (over_folds(errors < 15 - 1e-6) + over_folds(errors < 30 - 1e-6)) / 2,
     }
+    measures["survey"][np.isnan(measures["mae"])] = np.nan
     return {
         f"{kind}_{name}": values[:, place].mean(axis=-1)
         for name, values in measures.items()

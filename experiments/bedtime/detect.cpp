@@ -168,7 +168,11 @@ Minute Detector::wake_by_alarm(Span asleep, Minute horizon) const {
 
 Night Detector::detect(const DayFrame& day, const DetectorSetting& setting) const {
   const Minute deepest = clock_.utc(day.border + setting.deepest);
-  const Span asleep = longest_sleep(day, deepest, setting);
+  Span asleep = longest_sleep(day, deepest, setting);
+  if (asleep.length() == 0) {
+    // Somebody who only ever glances at the phone has their whole day joined up.
+    asleep = longest_sleep(day, deepest, {.scale = 0});
+  }
   const bool found = asleep.length() > 0;
   if (!found && has_any(away_, {deepest, deepest + 1})) {
     return {Dropped::away};

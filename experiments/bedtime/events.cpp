@@ -42,9 +42,11 @@ class State {
       last_own_ = own;
     }
     if (begins && !holds_) {
-      start_ = sample;
+      // Most real uses of a phone fall between two samples. Such a break takes the next one.
+      start_ = sample + (sample == end_ ? 1 : 0);
     } else if (!begins && holds_) {
-      append(spans_, {start_, sample});
+      end_ = sample;
+      append(spans_, {start_, end_});
     }
     holds_ = begins;
   }
@@ -63,6 +65,7 @@ class State {
   Switches implied_;
   bool holds_ = false;
   Minute start_ = 0;
+  Minute end_ = never;
   Codes last_own_ = 0;
   std::int64_t unpaired_ = 0;
 };

@@ -103,6 +103,10 @@ std::optional<Code> read_battery_status(const RowCursor& row, std::size_t column
   return status ? codes[*status] : std::nullopt;
 }
 
+std::string folder_of(const std::filesystem::path& file) {
+  return absolute(file).lexically_normal().parent_path().filename();
+}
+
 TimeReader time_reader(const TextTable& table) {
   const auto moment = table.find(moment_role);
   return moment ? TimeReader(table, *moment, table.find(date_role)) : TimeReader(table);
@@ -132,6 +136,9 @@ class EventTable {
       times_.presume(Zone("UTC"));
     }
   }
+
+  /// Whose file it is, or empty if a column tells.
+  const std::string& owner() const { return owner_; }
 
   std::vector<Batch> read(int threads) const {
     const std::vector<RowCursor> parts = table_.parts();
@@ -250,7 +257,7 @@ std::string owner_of_file(const TextTable& table, std::string_view kind) {
   name.erase(place, kind.size());
   name.erase(0, name.find_first_not_of("_-. "));
   name.erase(name.find_last_not_of("_-. ") + 1);
-  return name.empty() ? canonical(absolute(table.path()).parent_path()).filename().string() : name;
+  return name.empty() ? folder_of(table.path()) : name;
 }
 
 bool is_studentlife(const std::vector<InputFile>& files) {
@@ -272,14 +279,25 @@ Logs read_logs(std::vector<InputFile> files, const DataOptions& options, Sources
   // Threads share the files or, if those are few, the parts of each.
   const bool few = std::ssize(files) < 2 * threads;
   std::vector<std::vector<Batch>> batches(files.size());
+  std::vector<std::filesystem::path> named_by_file(files.size());
   const auto read = [&](std::size_t file, const TextTable& table) {
     if (const SpanFile* kind = has_spans ? span_file(table.path()) : nullptr) {
       batches[file].push_back(read_span_file(table, *kind));
     } else {
-      batches[file] = EventTable(table).read(few ? threads : 1);
+      const EventTable events(table);
+      batches[file] = events.read(few ? threads : 1);
+      if (events.owner().empty()) {
+        return;
+      }
+      if (events.owner() == folder_of(table.path())) {
+        sources.add(events.owner(), events.owner());  // a resume must see a folder's new name
+      } else {
+        named_by_file[file] = table.path();
+      }
     }
   };
   const Texts unfit = for_each_table(files, options, sources, few ? 1 : threads, read);
+  check_participants_of(named_by_file, options, sources);
   if (!unfit.empty()) {
     logs.notes.push_back(fmt::format("Passed over {} files that are no logs. The first is {}",
                                      unfit.size(), unfit.front()));

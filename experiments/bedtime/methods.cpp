@@ -31,7 +31,7 @@ FittedMethod fit_prediction(const Setting& setting, const Cases& /*cases*/, cons
   }};
 }
 
-/// Best Effort Sleep (Chen et al. 2013): the duration as a sum of stretches, with weights >= 0.
+/// Best Effort Sleep (Chen et al.): the duration as a sum of stretches, with weights >= 0.
 FittedMethod fit_bes(const Setting& /*setting*/, const Cases& cases, const Rows& training) {
   Matrix<double> stretches(training.size(), bes_inputs.size());
   std::vector<double> durations;

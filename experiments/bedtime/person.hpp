@@ -11,7 +11,7 @@
 
 namespace gridwalk::bedtime {
 
-/// BES's inputs (Chen et al. 2013): for each of these states, the minutes of its longest stretch in
+/// BES's inputs (Chen et al.): for each of these states, the minutes of its longest stretch in
 /// the night. One that the log does not record has none.
 inline constexpr std::array<std::string_view, 6> bes_inputs{"dark",     "locked", "off",
                                                             "charging", "still",  "silent"};

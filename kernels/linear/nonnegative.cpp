@@ -1,6 +1,6 @@
 #include "kernels/linear/nonnegative.hpp"
 
-#include <algorithm>
+#include <cmath>
 #include <stdexcept>
 
 #include <Eigen/Cholesky>
@@ -12,27 +12,28 @@ using Eigen::Index;
 using Eigen::MatrixXd;
 using Eigen::VectorXd;
 
-/// Solves the normal equations in the free columns, and steps back to the last feasible point
-/// whenever that would make a weight negative. The column that blocked the step is then held at 0.
-void settle(const MatrixXd& gram, const VectorXd& moments, std::vector<Index>& free,
-            VectorXd& weights) {
-  while (!free.empty()) {
-    const VectorXd wanted = MatrixXd(gram(free, free)).ldlt().solve(VectorXd(moments(free)));
+/// Solves the normal equations in the columns whose `free` is 1, and steps back to the last
+/// feasible point whenever that would make a weight negative. The column that blocked is then held
+/// at 0.
+void settle(const MatrixXd& gram, const VectorXd& moments, VectorXd& free, VectorXd& weights) {
+  for (Index blocking = 0; blocking >= 0;) {
+    MatrixXd system = free.asDiagonal() * gram * free.asDiagonal();
+    system.diagonal().array() += 1 - free.array();
+    const VectorXd wanted = system.ldlt().solve(VectorXd(moments.cwiseProduct(free)));
     double step = 1;
-    Index blocking = -1;
-    for (Index place = 0; place < wanted.size(); ++place) {
-      const double weight = weights[free[place]];
-      if (wanted[place] < 0 && weight / (weight - wanted[place]) <= step) {
-        step = weight / (weight - wanted[place]);
-        blocking = place;
+    blocking = -1;
+    for (Index column = 0; column < wanted.size(); ++column) {
+      const double weight = weights[column];
+      if (wanted[column] < 0 && weight / (weight - wanted[column]) <= step) {
+        step = weight / (weight - wanted[column]);
+        blocking = column;
       }
     }
-    weights(free) = (weights(free) + step * (wanted - weights(free))).cwiseMax(0).eval();
-    if (blocking < 0) {
-      return;
+    weights = (weights + step * (wanted - weights)).cwiseMax(0.0);
+    if (blocking >= 0) {
+      weights[blocking] = 0;
+      free[blocking] = 0;
     }
-    weights[free[blocking]] = 0;
-    free.erase(free.begin() + blocking);
   }
 }
 
@@ -69,16 +70,15 @@ std::vector<double> nonnegative_least_squares(const Matrix<double>& inputs,
   const double tolerance = 1e-10 * std::sqrt(target_squares);
 
   VectorXd weights = VectorXd::Zero(columns);
-  std::vector<Index> free;
+  VectorXd free = VectorXd::Zero(columns);
   for (Index round = 0; round < 30 * columns; ++round) {
-    VectorXd descent = moments - gram * weights;
-    descent(free).setZero();
+    const VectorXd descent = (moments - gram * weights).array() * (1 - free.array());
     Index steepest = 0;
     if (descent.maxCoeff(&steepest) <= tolerance) {
       weights = weights.cwiseProduct(scales);
       return {weights.begin(), weights.end()};
     }
-    free.push_back(steepest);
+    free[steepest] = 1;
     settle(gram, moments, free, weights);
   }
   if (columns > 0) {

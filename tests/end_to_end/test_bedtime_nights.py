@@ -26,6 +26,11 @@ EXAMPLES = {
         f"22:00 SON, 22:28 SOFF, 22:58 SON, 23:00 SOFF, {MORNING}",
         "23:00-07:00",
     ),
+    "uses under a minute": (f"{PLAIN}, 23:20:10 SON, 23:20:40 SOFF", "23:22-07:00"),
+    "nothing but glances": (
+        f"17:00 SON, 17:30 SOFF, 22:58 SON, 23:00 SOFF, 07:00 SON, 07:02 SOFF, 11:00 SON",
+        "23:00-07:00",
+    ),
     "a longer afternoon": (f"12:05 SON, 12:10 SOFF, {PLAIN}", "23:00-07:00"),
     "sleeping past noon": ("03:30 SON, 04:00 SOFF, +13:00 SON, +13:30 SOFF", "04:00-13:00"),
     "an alarm and a motion": (f"{EVENING}, 06:30 ALARM, 06:31 AA, {MORNING}", "23:00-06:30"),
@@ -131,7 +136,7 @@ def test_times_around_midnight_average_to_midnight(run):
 
 
 def test_the_most_similar_day_foretells_the_night(run):
-    busy = f"13:00 SON, 16:00 SOFF, 00:30 SON, 01:00 SOFF, {MORNING}"
+    busy = f"13:00 SON, 16:00 SOFF, 19:00 SON, 19:20 SOFF, 00:30 SON, 01:00 SOFF, {MORNING}"
     result = run({"p.csv": events(PLAIN, busy, PLAIN, PLAIN, busy)}, "space.prediction.k=1")
     assert nights_in(result, "predicted_")[3:] == ["23:00-07:00", "01:00-07:00"]
 
@@ -182,7 +187,7 @@ def test_every_form_of_one_log_gives_the_same_nights(run):
     files = {
         "csv.csv": log,
         "shuffled.csv": log.iloc[random.Random(1).sample(range(len(log)), len(log))],
-        "twice/twice.csv": log,
+        "twice.txt": log,
         "twice.csv": log,
         "lower.csv": log.assign(Event=log["Event"].str.lower(), Date=local.dt.strftime("%d.%m.%y")),
         "stamped.csv": pd.DataFrame({"time": local, "event": log["Event"]}),
@@ -200,6 +205,13 @@ def test_every_form_of_one_log_gives_the_same_nights(run):
     assert len(people) == 12
     assert [night[2][11:] for night in people["csv"]] == ["07:00:00-05:00"] * 2 + ["04:50:00-05:00"]
     assert {name for name, rows in people.items() if rows != people["csv"]} == set()
+
+
+def test_people_in_folders_of_their_own_are_never_merged(run):
+    files = {"a/events.csv": events(PLAIN), "b/events.csv": events(SWITCHED_OFF)}
+    assert "data.participant_pattern" in run(files, refused=True)
+    result = run(files, "data.participant_pattern='([^/]+)/[^/]+$'")
+    assert nights_in(result) == ["23:00-07:00", "irregular power-off"]
 
 
 def test_awares_battery_table_joins_its_screen_table(run):

@@ -16,7 +16,7 @@ namespace {
 using Json = nlohmann::json;
 
 /// Line ends become spaces, so that a line's number tells the record.
-std::string quoted_cell(std::string_view text) {
+std::string quoted_cell(const std::string& text) {
   return '"' + absl::StrReplaceAll(text, {{"\"", "\"\""}, {"\n", " "}, {"\r", " "}}) + '"';
 }
 
