@@ -4,6 +4,7 @@
 #include <set>
 #include <unordered_set>
 
+#include "engine/search/space.hpp"
 #include "engine/study/hash.hpp"
 #include "kernels/core/parallel.hpp"
 #include "kernels/core/random.hpp"
@@ -13,10 +14,11 @@ namespace {
 
 Setting target_of(const Setting& setting, const StudyDefinition& definition) {
   Setting target;
-  if (setting.has("part")) {
-    target.values["part"] = setting.at("part");
+  const std::string part = setting.has("part") ? setting.text("part") : "";
+  if (!part.empty()) {
+    target.values["part"] = part;
   }
-  for (const Parameter& parameter : definition.parameters) {
+  for (const Parameter& parameter : trial_parameters(definition, setting.text("model"), part)) {
     if (parameter.defines_target) {
       target.values[parameter.name] = setting.at(parameter.name);
     }
