@@ -3,6 +3,7 @@ dependencies:
   - python=3.12
   - fastcluster
   - h5py
+  - jax
   - joblib
   - numpy
   - optuna
