@@ -3,7 +3,6 @@ dependencies:
   - python=3.12
   - fastcluster
   - h5py
-  - jax
   - joblib
   - numpy
   - optuna
