@@ -1,5 +1,6 @@
 #include "experiments/toolkit/input/participants.hpp"
 
+#include <map>
 #include <regex>
 
 #include <fmt/format.h>
@@ -28,6 +29,29 @@ std::string participant_of_file(const std::filesystem::path& path, const DataOpt
         fmt::format("{}: data.participant_pattern finds nobody in this name", path.string()));
   }
   return participant;
+}
+
+void check_participants_of(const std::vector<std::filesystem::path>& paths,
+                           const DataOptions& options, Sources& sources) {
+  std::map<std::string, std::filesystem::path> first_of_name;
+  for (const std::filesystem::path& path : paths) {
+    if (path.empty()) {
+      continue;
+    }
+    if (options.participant_pattern.find('/') != std::string::npos) {
+      // Folders' names now decide the folds, so a resume must see when they change.
+      const std::string participant = participant_of_file(path, options);
+      sources.add(participant, participant);
+    }
+    const auto& first = first_of_name.try_emplace(bare_name(path), path).first->second;
+    if (options.participant_pattern.empty() && first.parent_path() != path.parent_path()) {
+      throw InputError(fmt::format(
+          "{} and {} have one name and no participant column, so they may be of one person or "
+          "two; set data.participant_pattern to '([^/]+)/[^/]+$' if folders name people, or to "
+          "'[^.]+' if files do",
+          first.string(), path.string()));
+    }
+  }
 }
 
 ParticipantReader::ParticipantReader(const TextTable& table)

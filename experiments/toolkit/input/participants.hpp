@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "experiments/toolkit/input/table.hpp"
 
@@ -13,6 +14,11 @@ namespace gridwalk {
 /// The file's bare name less Fitabase's `_type_from_to` ending, or what `data.participant_pattern`
 /// finds in its name. Throws UnfitTable if that finds nothing.
 std::string participant_of_file(const std::filesystem::path& path, const DataOptions& options);
+
+/// Refuses files of one name in different folders, which may be of one person or two. `paths` has
+/// the files with no participant column; those of the others are empty.
+void check_participants_of(const std::vector<std::filesystem::path>& paths,
+                           const DataOptions& options, Sources& sources);
 
 /// Tells whose each row is: by the participant column, or else by the file's name.
 class ParticipantReader {
