@@ -47,7 +47,8 @@ Forecaster fit_autoregression(const ForecasterShape& shape, const Windows& train
 
   Forecaster model{shape, {Tensor(shape.features(), outputs), Tensor(1, outputs)}};
   for (Eigen::Index term = 0; term < terms; ++term) {
-    const std::span<float> row = term == 0 ? model.weights[1].row(0) : model.weights[0].row(term - 1);
+    const std::span<float> row =
+        term == 0 ? model.weights[1].row(0) : model.weights[0].row(term - 1);
     Eigen::RowVectorXf::Map(row.data(), outputs) = solution.row(term).cast<float>();
   }
   return model;

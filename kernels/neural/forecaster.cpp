@@ -38,12 +38,11 @@ class Crew {
 
   void forecast(const Windows& windows, FloatView forecasts) {
     for (std::size_t first = 0; first < forecasts.rows; first += forecast_batch) {
-      share(std::min(forecast_batch, forecasts.rows - first),
-            [&](std::size_t, ForecastPass& pass, Stretch part) {
-              pass.forecast(
-                  {windows.series, windows.origins.subspan(first + part.first, part.count)},
-                  forecasts.row_range(first + part.first, part.count));
-            });
+      share(std::min(forecast_batch, forecasts.rows - first), [&](std::size_t, ForecastPass& pass,
+                                                                  Stretch part) {
+        pass.forecast({windows.series, windows.origins.subspan(first + part.first, part.count)},
+                      forecasts.row_range(first + part.first, part.count));
+      });
     }
   }
 
@@ -70,7 +69,8 @@ class ForecastNetwork final : public Network {
 
   double learn(std::span<const std::uint32_t> rows, const Random& random, Adam& adam) override {
     origins_.resize(rows.size());
-    std::ranges::transform(rows, origins_.begin(), [&](auto row) { return training_.origins[row]; });
+    std::ranges::transform(rows, origins_.begin(),
+                           [&](auto row) { return training_.origins[row]; });
     weights_.pack_for_learning(workers_);
     const Lesson lesson{dropout_, random, 1.0 / (rows.size() * values_per_window_)};
     const auto passes =

@@ -47,9 +47,8 @@ void RecurrentLayer::forward(const RecurrentWeights& weights, bool remember,
   for (std::size_t step = 0; step < steps_; ++step) {
     const FloatView before = at(states_, step);
     const FloatView after = at(states_, step + 1);
-    multiply_small(inputs_.view().row_range(step * windows_, windows_),
-                   weights.tensors[0].view(), input_sums,
-                   {.addend = repeated(weights.tensors[1])});
+    multiply_small(inputs_.view().row_range(step * windows_, windows_), weights.tensors[0].view(),
+                   input_sums, {.addend = repeated(weights.tensors[1])});
     // The first state is zero, which leaves only the bias.
     weights.from_state.multiply(before.column_range(0, step == 0 ? 0 : shape_.units), state_sums,
                                 repeated(weights.tensors[3]));
@@ -81,9 +80,9 @@ void RecurrentLayer::backward(const RecurrentWeights& weights, const Visit& add_
   for (std::size_t step = steps_; step-- > 0;) {
     add_slopes(step, output_slopes);
     const FloatView own = slopes.row_range(step % steps_at_once * windows_, windows_);
-    step_back(shape_, {states_.view().row_range(step * windows_, windows_),
-                       memos_.view().row_range(step * windows_, windows_), state_slopes_.view(),
-                       own});
+    step_back(shape_,
+              {states_.view().row_range(step * windows_, windows_),
+               memos_.view().row_range(step * windows_, windows_), state_slopes_.view(), own});
     if (step > 0) {
       weights.to_state.multiply(own.column_range(0, shape_.sums()), output_slopes, output_slopes);
     }

@@ -15,8 +15,8 @@ namespace gridwalk {
 /// finds in its name. Throws UnfitTable if that finds nothing.
 std::string participant_of_file(const std::filesystem::path& path, const DataOptions& options);
 
-/// Refuses files of one name in different folders, which may be of one person or two. `paths` has
-/// the files with no participant column; those of the others are empty.
+/// Refuses files of one name in different folders, which may be of different people. It is for the
+/// files that have no participant column; the paths of the others are empty.
 void check_participants_of(const std::vector<std::filesystem::path>& paths,
                            const DataOptions& options, Sources& sources);
 

@@ -1,0 +1,276 @@
+#include "experiments/activeness/readings.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <optional>
+#include <tuple>
+#include <utility>
+
+#include <fmt/ranges.h>
+
+#include "experiments/toolkit/input/dictionary.hpp"
+#include "experiments/toolkit/input/participants.hpp"
+#include "experiments/toolkit/input/table.hpp"
+#include "experiments/toolkit/input/times.hpp"
+
+namespace gridwalk::activeness {
+namespace {
+
+constexpr PerSignal<Role> signal_roles{Role{"heart_rate", "heart_rate hr bpm heart_rate_bpm pulse"},
+                                       Role{"steps", "steps step_count step_total footsteps"},
+                                       Role{"calories", "calories kcal calories_burned energy"}};
+constexpr Role start_role{"start", "start start_time start_date"};
+constexpr Role end_role{"end", "end end_time end_date"};
+
+constexpr std::int64_t longest_span = 31 * seconds_per_day;
+constexpr double largest_value = 1e9;
+
+struct Counts {
+  std::size_t rows = 0;
+  std::size_t untimed = 0;
+  std::size_t no_pulse = 0;
+  std::size_t copies = 0;
+  std::size_t conflicts = 0;
+  std::size_t coarser = 0;
+};
+
+struct FileReadings {
+  /// Empty if the file has a participant column.
+  std::filesystem::path named_by_path;
+  Dictionary names;
+  std::vector<Readings> people;
+  Counts counts;
+};
+
+PerSignal<std::optional<std::size_t>> signal_columns(const TextTable& table, const Texts& wanted) {
+  PerSignal<std::optional<std::size_t>> columns;
+  for (const Signal signal : all_signals) {
+    if (std::ranges::count(wanted, signal_names[signal]) == 0) {
+      continue;
+    }
+    columns[signal] = table.find(signal_roles[signal]);
+    // Fitabase's heart rates stand in a column that only the file's name explains.
+    if (!columns[signal] && signal == heart_rate &&
+        plain_name(bare_name(table.path())).find("heartrate") != std::string::npos) {
+      columns[signal] = table.find("value");
+    }
+  }
+  if (std::ranges::none_of(columns, [](const auto& column) { return column.has_value(); })) {
+    table.lack(fmt::format("there is no column for {}; name one in data.columns",
+                           fmt::join(wanted, " or ")));
+  }
+  return columns;
+}
+
+/// The seconds from a row's time to its end, or 0 if it states none.
+std::int32_t stated_span(const RowCursor& row, std::optional<TimeReader>& ends, Moment start) {
+  const auto end = ends ? ends->read(row) : std::nullopt;
+  if (!end) {
+    return 0;
+  }
+  if (end->utc < start.utc || end->utc - start.utc > longest_span) {
+    row.fail(ends->time_column(), "an end must lie within 31 days after its start");
+  }
+  return std::max<std::int64_t>(end->utc - start.utc, 1);
+}
+
+void sort_by_time(std::vector<Reading>& readings) {
+  const auto order = [](const Reading& one) { return std::tuple(one.utc, one.value, one.seconds); };
+  if (!std::ranges::is_sorted(readings, {}, order)) {
+    std::ranges::sort(readings, {}, order);
+  }
+}
+
+std::int32_t median(std::vector<std::int32_t> values) {
+  const auto middle = values.begin() + (std::ssize(values) - 1) / 2;
+  std::ranges::nth_element(values, middle);
+  return *middle;
+}
+
+/// Gives readings that state no span the usual time from one reading to the next.
+void infer_spans(std::vector<Reading>& readings) {
+  sort_by_time(readings);
+  std::vector<std::int32_t> gaps;
+  for (std::size_t index = 1; index < readings.size(); ++index) {
+    if (const std::int64_t gap = readings[index].utc - readings[index - 1].utc; gap > 0) {
+      gaps.push_back(std::min(gap, longest_span));
+    }
+  }
+  const std::int32_t usual = gaps.empty() ? 0 : median(std::move(gaps));
+  for (Reading& reading : readings) {
+    reading.seconds = reading.seconds == 0 ? usual : reading.seconds;
+  }
+}
+
+FileReadings read_file(const TextTable& table, const Texts& wanted) {
+  const auto columns = signal_columns(table, wanted);
+  const ParticipantReader participants(table);
+  const auto start = table.find(start_role);
+  TimeReader times = start ? TimeReader(table, *start, table.find(date_role)) : TimeReader(table);
+  std::optional<TimeReader> ends;
+  if (const auto end = table.find(end_role)) {
+    ends.emplace(table, *end, table.find(date_role));
+  }
+
+  FileReadings file{.named_by_path = participants.column() ? "" : table.path()};
+  for (RowCursor row = table.rows(); row.next(); ++file.counts.rows) {
+    const auto time = times.read(row);
+    if (!time) {
+      ++file.counts.untimed;
+      continue;
+    }
+    const std::uint32_t person = file.names.code(participants.read(row));
+    file.people.resize(file.names.size());
+    const std::int32_t span = stated_span(row, ends, *time);
+    for (const Signal signal : all_signals) {
+      const double value = columns[signal] ? row.number(*columns[signal]) : NAN;
+      if (value < 0 || value > largest_value) {
+        row.fail(*columns[signal],
+                 fmt::format("{} is no possible value of {}; leave a missing one empty",
+                             quote(row.text(*columns[signal])), signal_names[signal]));
+      }
+      if (signal == heart_rate && value == 0) {
+        ++file.counts.no_pulse;
+      } else if (!std::isnan(value)) {
+        file.people[person][signal].push_back({time->utc, static_cast<float>(value),
+                                               is_total(signal) ? span : 0,
+                                               static_cast<std::int32_t>(time->local - time->utc)});
+      }
+    }
+  }
+  for (Readings& person : file.people) {
+    std::ranges::for_each(person, infer_spans);
+  }
+  return file;
+}
+
+/// Leaves one reading for each time: the mean of the different values there.
+void settle_equal_times(std::vector<Reading>& readings, Counts& counts) {
+  sort_by_time(readings);
+  const auto copies = std::ranges::unique(
+      readings, {}, [](const Reading& one) { return std::pair(one.utc, one.value); });
+  counts.copies += copies.size();
+  readings.erase(copies.begin(), copies.end());
+
+  std::size_t kept = 0;
+  for (std::size_t first = 0, end = 0; first < readings.size(); first = end) {
+    double sum = 0;
+    for (; end < readings.size() && readings[end].utc == readings[first].utc; ++end) {
+      sum += readings[end].value;
+    }
+    counts.conflicts += end - first > 1 ? 1 : 0;
+    readings[kept] = readings[first];
+    readings[kept++].value = sum / (end - first);
+  }
+  readings.resize(kept);
+}
+
+/// Exports often hold the same totals by minute, hour and day. Only the finest count.
+std::vector<Reading> join(const std::vector<std::vector<Reading>*>& pieces, Signal signal,
+                          Counts& counts) {
+  std::vector<std::int64_t> spans;
+  std::int64_t finest = longest_span;
+  for (const auto* piece : pieces) {
+    spans.push_back(usual_seconds(*piece));
+    finest = spans.back() > 0 ? std::min(finest, spans.back()) : finest;
+  }
+  std::vector<Reading> all;
+  for (std::size_t index = 0; index < pieces.size(); ++index) {
+    const std::vector<Reading> piece = std::move(*pieces[index]);
+    // A lone total that states no span may be that of a whole day.
+    if (is_total(signal) && (spans[index] == 0 || spans[index] >= 2 * finest)) {
+      counts.coarser += piece.size();
+    } else {
+      all.insert(all.end(), piece.begin(), piece.end());
+    }
+  }
+  settle_equal_times(all, counts);
+  return all;
+}
+
+Texts describe(const Counts& counts, std::size_t files, const Texts& passed_over) {
+  Texts notes{
+      fmt::format("Read {} rows from {} file{}.", counts.rows, files, files > 1 ? "s" : "")};
+  for (const std::string& reason : passed_over) {
+    notes.push_back(fmt::format("Passed over {}.", reason));
+  }
+  const auto note = [&](std::size_t count, std::string_view what) {
+    if (count > 0) {
+      notes.push_back(fmt::format("{}: {}.", what, count));
+    }
+  };
+  note(counts.untimed, "Rows left out for having no time");
+  note(counts.no_pulse, "Heart rates of 0, taken as missing");
+  note(counts.coarser, "Totals left out as coarser than the person's others, or of unknown span");
+  note(counts.copies, "Copies of a reading, counted once");
+  note(counts.conflicts, "Times with different readings of one signal, which were averaged");
+  return notes;
+}
+
+}  // namespace
+
+Parameters cohort_options() {
+  const Texts names(signal_names.begin(), signal_names.end());
+  return data_options(
+      {{.name = "signals", .kind = Kind::texts, .fallback = names, .choices = names},
+       {.name = "step_minutes", .kind = Kind::integer, .least = 1, .most = 1440},
+       {.name = "absent_steps", .fallback = std::string("gap"), .choices = {"gap", "zero"}}});
+}
+
+std::int32_t usual_seconds(const std::vector<Reading>& readings) {
+  std::vector<std::int32_t> spans(readings.size());
+  std::ranges::transform(readings, spans.begin(), &Reading::seconds);
+  return median(std::move(spans));
+}
+
+RawCohort read_people(const Options& data, Sources& sources, int threads) {
+  const Texts& wanted = data.texts("signals");
+  if (wanted.empty()) {
+    throw InputError("data.signals names no signal");
+  }
+  const DataOptions options = read_data_options(
+      data, {signal_roles[0], signal_roles[1], signal_roles[2], start_role, end_role});
+  const std::vector<InputFile> paths = find_files(options.paths);
+  std::vector<FileReadings> files(paths.size());
+  const Texts passed_over = for_each_table(
+      paths, options, sources, threads,
+      [&](std::size_t index, const TextTable& table) { files[index] = read_file(table, wanted); });
+  std::vector<std::filesystem::path> named_by_path(files.size());
+  std::ranges::transform(files, named_by_path.begin(), &FileReadings::named_by_path);
+  check_participants_of(named_by_path, options, sources);
+
+  Counts counts;
+  std::map<std::pair<std::string, Signal>, std::vector<std::vector<Reading>*>> pieces;
+  for (FileReadings& file : files) {
+    counts.rows += file.counts.rows;
+    counts.untimed += file.counts.untimed;
+    counts.no_pulse += file.counts.no_pulse;
+    for (std::size_t person = 0; person < file.people.size(); ++person) {
+      for (const Signal signal : all_signals) {
+        if (std::vector<Reading>& piece = file.people[person][signal]; !piece.empty()) {
+          pieces[{file.names.names()[person], signal}].push_back(&piece);
+        }
+      }
+    }
+  }
+  RawCohort cohort;
+  for (const auto& [key, some] : pieces) {
+    cohort.people[key.first][key.second] = join(some, key.second, counts);
+  }
+  for (const Signal signal : all_signals) {
+    const auto lacks = [&](const auto& person) { return person.second[signal].empty(); };
+    const auto named = options.columns.find(signal_names[signal]);
+    if (named != options.columns.end() && std::ranges::count(wanted, named->first) > 0 &&
+        std::ranges::all_of(cohort.people, lacks)) {
+      throw InputError(
+          fmt::format("{}: no file has values in a column {}, which data.columns.{} "
+                      "names",
+                      options.paths[0].string(), quote(named->second), named->first));
+    }
+  }
+  cohort.notes = describe(counts, paths.size() - passed_over.size(), passed_over);
+  return cohort;
+}
+
+}  // namespace gridwalk::activeness
