@@ -46,7 +46,7 @@ struct Job {
     const std::size_t count = origins.size() / 2;
     return {view(series), std::span(origins).subspan(index * count, count)};
   }
-  Forecaster untrained() const {
+  ForecastModel untrained() const {
     return {shape, untrained_forecaster(shape, options.training.seed).adam.weights};
   }
 };
@@ -55,7 +55,7 @@ void write_values(std::ostream& file, const auto& values) {
   file.write(reinterpret_cast<const char*>(values.data()), std::span(values).size_bytes());
 }
 
-void write_model(const Job& job, const Forecaster& model, const std::string& name) {
+void write_model(const Job& job, const ForecastModel& model, const std::string& name) {
   std::ofstream weights(job.folder / (name + "_weights"), std::ios::binary);
   for (const Tensor& tensor : model.weights) {
     for (std::size_t row = 0; row < tensor.rows(); ++row) {
@@ -82,7 +82,7 @@ void train(benchmark::State& state, const Job& job) {
 }
 
 void apply(benchmark::State& state, const Job& job) {
-  const Forecaster model = job.untrained();
+  const ForecastModel model = job.untrained();
   for ([[maybe_unused]] const auto round : state) {
     benchmark::DoNotOptimize(forecast(model, job.half(1), job.options.training.threads));
   }

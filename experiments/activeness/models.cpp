@@ -158,6 +158,7 @@ Fit fit_case(const Case& one, std::uint64_t seed, const Resources& resources) {
   }
   // With no early stopping it learns from all windows, so choosing needs a second fit.
   Origins all = training;
+  all.insert(all.end(), one.parts.between.begin(), one.parts.between.end());
   all.insert(all.end(), validation.begin(), validation.end());
   Fit fit = fit_linear(one, all, resources);
   fit.timing = stopwatch.lap();

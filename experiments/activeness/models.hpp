@@ -34,7 +34,7 @@ Needs needs_of(const Case& one);
 
 struct Fit {
   /// One for all of the person's signals, or one for each.
-  std::vector<Forecaster> models;
+  std::vector<ForecastModel> models;
   Scores validation;
   Timing timing;
   std::int64_t windows = 0;

@@ -207,7 +207,7 @@ Table windows_table(std::span<const Case> cases) {
   const std::size_t inputs = cases.front().lengths.input_minutes / step;
   std::vector<Reals> values(inputs + cases.front().lengths.output_minutes / step);
   Places places;
-  CodedTexts parts{.levels = {"training", "validation", "test"}};
+  CodedTexts parts{.levels = {"training", "between", "validation", "test"}};
   SmallIntegers folds;
   const auto add = [&](const Person& person, const Origins& origins, int part, int fold) {
     for (std::size_t column = 0; column < person.signals.size(); ++column) {
@@ -223,8 +223,9 @@ Table windows_table(std::span<const Case> cases) {
   };
   for (int fold = 0; const Case& one : cases) {
     add(one.person, one.parts.training, 0, -1);
-    add(one.person, one.parts.validation, 1, -1);
-    add(one.person, one.parts.test, 2, fold++);
+    add(one.person, one.parts.between, 1, -1);
+    add(one.person, one.parts.validation, 2, -1);
+    add(one.person, one.parts.test, 3, fold++);
   }
   Table table{"rows"};
   places.move_to(table);

@@ -93,9 +93,12 @@ Parts parts_of(const Person& person, const Lengths& lengths, Boundary boundary) 
                          {history, targets, targets})};
   Origins& training = parts.training;
   parts.validation.assign(training.end() - std::ssize(training) / 10, training.end());
-  while (!parts.validation.empty() && !training.empty() &&
-         training.back() + targets > parts.validation.front()) {
-    training.pop_back();
+  training.resize(training.size() - parts.validation.size());
+  if (!parts.validation.empty()) {
+    const auto overlap = std::ranges::partition_point(
+        training, [&](std::size_t origin) { return origin + targets <= parts.validation.front(); });
+    parts.between.assign(overlap, training.end());
+    training.erase(overlap, training.end());
   }
   return parts;
 }

@@ -34,9 +34,10 @@ using Origins = std::vector<std::uint32_t>;
 
 /// One person's windows, in order of time. The last input of each is settled.
 struct Parts {
-  /// One at every slot of the training days. The last tenth validates, and no target of the rest
-  /// is known later than the first of those begins.
+  /// One at every slot of the training days. The last tenth validates, and `between` has the few
+  /// whose targets reach into that tenth's.
   Origins training;
+  Origins between;
   Origins validation;
   /// End to end, so that no slot is forecast twice.
   Origins test;

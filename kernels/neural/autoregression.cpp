@@ -17,8 +17,8 @@ constexpr double ridge = 1e-11;
 
 }  // namespace
 
-Forecaster fit_autoregression(const ForecasterShape& shape, const Windows& training,
-                              const std::stop_token& stop) {
+ForecastModel fit_autoregression(const ForecasterShape& shape, const Windows& training,
+                                 const std::stop_token& stop) {
   check_windows(shape, training, true);
   const auto& [series, origins] = training;
   if (shape.recurrent || !shape.widths.empty() || origins.empty()) {
@@ -45,7 +45,7 @@ Forecaster fit_autoregression(const ForecasterShape& shape, const Windows& train
   moments.diagonal().tail(terms - 1).array() += ridge * origins.size();
   const Eigen::MatrixXd solution = moments.leftCols(terms).llt().solve(moments.rightCols(outputs));
 
-  Forecaster model{shape, {Tensor(shape.features(), outputs), Tensor(1, outputs)}};
+  ForecastModel model{shape, {Tensor(shape.features(), outputs), Tensor(1, outputs)}};
   for (Eigen::Index term = 0; term < terms; ++term) {
     const std::span<float> row =
         term == 0 ? model.weights[1].row(0) : model.weights[0].row(term - 1);

@@ -8,7 +8,7 @@ namespace gridwalk {
 
 /// The least-squares fit of a forecaster with no recurrent or hidden layer. Where inputs repeat
 /// each other, or never vary, it takes the smallest weights that fit.
-Forecaster fit_autoregression(const ForecasterShape& shape, const Windows& training,
-                              const std::stop_token& stop = {});
+ForecastModel fit_autoregression(const ForecasterShape& shape, const Windows& training,
+                                 const std::stop_token& stop = {});
 
 }  // namespace gridwalk

@@ -16,9 +16,9 @@ namespace gridwalk {
 struct PackedWeights {
   const ForecasterShape& shape;
   const std::vector<Tensor>& tensors;
-  Panels from_state;
+  PackedFactor from_state;
   /// By the number of the tensor, for those that slopes go back through.
-  std::vector<Panels> transposed;
+  std::vector<PackedFactor> transposed;
 
   /// Call these after the weights have changed.
   void pack_for_forecasts(Workers& workers);

@@ -187,7 +187,7 @@ ForecasterFit fit_forecaster(const ForecasterShape& shape, const Windows& traini
   return {{shape, std::move(weights)}, std::move(state.epochs), state.best_epoch};
 }
 
-Matrix<float> forecast(const Forecaster& model, const Windows& windows, int threads,
+Matrix<float> forecast(const ForecastModel& model, const Windows& windows, int threads,
                        const std::stop_token& stop) {
   check_windows(model.shape, windows, false);
   Workers workers(threads, stop);

@@ -45,7 +45,7 @@ struct ForecasterShape {
   std::size_t dense_layers() const { return widths.size() + 1; }
 };
 
-struct Forecaster {
+struct ForecastModel {
   ForecasterShape shape;
   std::vector<Tensor> weights;
 };
@@ -57,7 +57,7 @@ struct ForecasterOptions {
 };
 
 struct ForecasterFit {
-  Forecaster model;
+  ForecastModel model;
   std::vector<EpochLoss> epochs;
   std::size_t best_epoch = 0;  ///< whose weights the model has, counted from 1
 };
@@ -76,7 +76,7 @@ ForecasterFit fit_forecaster(const ForecasterShape& shape, const Windows& traini
                              std::optional<TrainingState> start = std::nullopt);
 
 /// A row for each window: its output steps in order, each with all signals.
-Matrix<float> forecast(const Forecaster& model, const Windows& windows, int threads = 1,
+Matrix<float> forecast(const ForecastModel& model, const Windows& windows, int threads = 1,
                        const std::stop_token& stop = {});
 
 }  // namespace gridwalk

@@ -13,8 +13,8 @@ namespace gridwalk {
 struct RecurrentWeights {
   /// From the input, its bias, from the state, and its bias.
   std::span<const Tensor, 4> tensors;
-  const Panels& from_state;
-  const Panels& to_state;  ///< the same, transposed; only the way back reads it
+  const PackedFactor& from_state;
+  const PackedFactor& to_state;  ///< the same, transposed; only the way back reads it
 };
 
 /// Takes a few windows through all their steps, and back. It keeps its memory between calls.

@@ -155,8 +155,8 @@ void multiply_small(ConstFloatView left, ConstFloatView right, FloatView result,
   HWY_DYNAMIC_DISPATCH(multiply_in_blocks)(left, right, result, options);
 }
 
-void Panels::fill(std::size_t depth, std::size_t columns, Workers& workers,
-                  const auto& fill_panel) {
+void PackedFactor::fill(std::size_t depth, std::size_t columns, Workers& workers,
+                        const auto& fill_panel) {
   depth_ = (depth + 3) / 4 * 4;  // Transposition writes whole squares.
   const std::size_t count = (columns + panel_width - 1) / panel_width;
   panels_.reshape(count * depth_, panel_width);
@@ -172,7 +172,7 @@ void Panels::fill(std::size_t depth, std::size_t columns, Workers& workers,
   workers.split(count * line_floats, count * line_floats, std::cref(fill_some));
 }
 
-void Panels::pack(ConstFloatView matrix, Workers& workers) {
+void PackedFactor::pack(ConstFloatView matrix, Workers& workers) {
   fill(matrix.rows, matrix.columns, workers, [&](Stretch columns, FloatView panel) {
     for (std::size_t row = 0; row < matrix.rows; ++row) {
       for (std::size_t at = 0; at < columns.count; at += line_floats) {
@@ -183,13 +183,13 @@ void Panels::pack(ConstFloatView matrix, Workers& workers) {
   });
 }
 
-void Panels::pack_transposed(ConstFloatView matrix, Workers& workers) {
+void PackedFactor::pack_transposed(ConstFloatView matrix, Workers& workers) {
   fill(matrix.columns, matrix.rows, workers, [&](Stretch rows, FloatView panel) {
     transpose(matrix.row_range(rows.first, rows.count), panel);
   });
 }
 
-void Panels::multiply(ConstFloatView left, FloatView result, ConstFloatView addend) const {
+void PackedFactor::multiply(ConstFloatView left, FloatView result, ConstFloatView addend) const {
   for (std::size_t first = 0; first < result.columns; first += panel_width) {
     const std::size_t count = std::min(panel_width, result.columns - first);
     multiply_small(left, panels_.view().row_range(first / panel_width * depth_, left.columns),

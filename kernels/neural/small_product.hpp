@@ -26,7 +26,7 @@ void multiply_small(ConstFloatView left, ConstFloatView right, FloatView result,
                     const SmallProduct& options = {});
 
 /// A right factor laid out once for many products: narrow panels, each whole in memory.
-class Panels {
+class PackedFactor {
  public:
   void pack(ConstFloatView matrix, Workers& workers);
   void pack_transposed(ConstFloatView matrix, Workers& workers);

@@ -52,7 +52,7 @@ Numbers dense_layers(const PlainForecaster& model, Numbers values) {
 
 }  // namespace
 
-PlainForecaster::PlainForecaster(const Forecaster& model) : shape(model.shape) {
+PlainForecaster::PlainForecaster(const ForecastModel& model) : shape(model.shape) {
   for (const Tensor& tensor : model.weights) {
     Matrix<double>& copy = weights.emplace_back(tensor.rows(), tensor.columns());
     for (std::size_t row = 0; row < tensor.rows(); ++row) {

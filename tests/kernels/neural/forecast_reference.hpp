@@ -12,7 +12,7 @@ struct PlainForecaster {
   ForecasterShape shape;
   std::vector<Matrix<double>> weights;
 
-  explicit PlainForecaster(const Forecaster& model);
+  explicit PlainForecaster(const ForecastModel& model);
 
   std::vector<double> forecast(ConstFloatView series, std::size_t origin) const;
   /// The mean squared error.

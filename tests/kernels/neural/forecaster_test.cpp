@@ -47,8 +47,8 @@ std::vector<ForecasterShape> shapes_with(std::size_t units) {
   return all;
 }
 
-Forecaster random_model(const ForecasterShape& shape, float gain = 2) {
-  Forecaster model{shape, untrained_forecaster(shape, 3).adam.weights};
+ForecastModel random_model(const ForecasterShape& shape, float gain = 2) {
+  ForecastModel model{shape, untrained_forecaster(shape, 3).adam.weights};
   for (Tensor& tensor : model.weights) {
     for (std::size_t row = 0; row < tensor.rows(); ++row) {
       std::ranges::for_each(tensor.row(row), [&](float& weight) { weight *= gain; });
@@ -62,7 +62,7 @@ struct Gradient {
   std::vector<Tensor> slopes;
 };
 
-Gradient gradient_of(const Forecaster& model, const Windows& windows, double dropout = 0) {
+Gradient gradient_of(const ForecastModel& model, const Windows& windows, double dropout = 0) {
   Workers workers(1, {});
   PackedWeights weights{model.shape, model.weights};
   weights.pack_for_learning(workers);
@@ -75,7 +75,7 @@ Gradient gradient_of(const Forecaster& model, const Windows& windows, double dro
   return {loss, pass.gradient()};
 }
 
-void expect_plain_forecasts(const Forecaster& model, const Waves& waves, double tolerance) {
+void expect_plain_forecasts(const ForecastModel& model, const Waves& waves, double tolerance) {
   const PlainForecaster plain(model);
   std::vector<double> expected;
   for (const std::size_t origin : waves.origins) {
@@ -108,7 +108,7 @@ TEST(Forecaster, SaturatesOnHugeInputs) {
 /// Tries the corners of each tensor and some weights between them.
 void expect_finite_differences(const ForecasterShape& shape, std::size_t windows, int draws) {
   const Waves waves(shape, windows);
-  const Forecaster model = random_model(shape);
+  const ForecastModel model = random_model(shape);
   std::vector<Gradient> gradients;
   on_each_instruction_set([&] { gradients.push_back(gradient_of(model, waves.windows())); });
   PlainForecaster plain(model);
@@ -150,7 +150,7 @@ TEST(Forecaster, GradientsOfWideLayersAndSingleStepsToo) {
 TEST(Forecaster, DropoutHasTheGradientOfItsOwnLoss) {
   for (const ForecasterShape& shape : shapes_with(10)) {
     const Waves waves(shape, 50);
-    Forecaster model = random_model(shape);
+    ForecastModel model = random_model(shape);
     const Gradient gradient = gradient_of(model, waves.windows(), 0.4);
     EXPECT_EQ(gradient.loss == gradient_of(model, waves.windows()).loss, model.weights.size() == 2);
     for (std::size_t tensor = 0; tensor < model.weights.size(); ++tensor) {
@@ -168,7 +168,7 @@ TEST(Forecaster, DropoutHasTheGradientOfItsOwnLoss) {
 TEST(Forecaster, ReadsNothingAfterTheLastInput) {
   for (const ForecasterShape& shape : shapes_with(20)) {
     Waves waves(shape, 40);
-    const Forecaster model = random_model(shape);
+    const ForecastModel model = random_model(shape);
     const Matrix<float> before = forecast(model, waves.windows());
     std::ranges::fill(waves.series.values().subspan(waves.origins[17] * shape.signals), NAN);
     const Matrix<float> after = forecast(model, waves.windows());
@@ -228,7 +228,7 @@ TEST(Autoregression, LeavesNoGradientEvenWithAConstantSignal) {
   for (std::size_t time = 0; time < waves.series.rows(); ++time) {
     waves.series(time, 1) = 0.25;
   }
-  const Forecaster model = fit_autoregression(shape, waves.windows());
+  const ForecastModel model = fit_autoregression(shape, waves.windows());
   for (const Tensor& slopes : gradient_of(model, waves.windows()).slopes) {
     for (std::size_t row = 0; row < slopes.rows(); ++row) {
       EXPECT_TRUE(std::ranges::all_of(slopes.row(row), [](float x) { return std::abs(x) < 1e-6; }));
@@ -238,7 +238,7 @@ TEST(Autoregression, LeavesNoGradientEvenWithAConstantSignal) {
 
 TEST(Autoregression, FindsTheRecurrenceOfASine) {
   const ForecasterShape shape{1, 2, 1};
-  const Forecaster model = fit_autoregression(shape, Waves(shape, 300, 0).windows());
+  const ForecastModel model = fit_autoregression(shape, Waves(shape, 300, 0).windows());
   EXPECT_NEAR(model.weights[0].row(0)[0], -1, 1e-5);
   EXPECT_NEAR(model.weights[0].row(1)[0], 2 * std::cos(0.6), 1e-5);
 }
