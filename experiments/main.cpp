@@ -1,4 +1,5 @@
 #include "engine/cli/command_line.hpp"
+#include "experiments/activeness/study.hpp"
 #include "experiments/bedtime/study.hpp"
 #include "experiments/cluster/study.hpp"
 #include "experiments/command/study.hpp"
@@ -12,6 +13,7 @@ int main(int argc, char** argv) {
                                     {
                                         gridwalk::sedentary_study(),
                                         gridwalk::walking_study(),
+                                        gridwalk::activeness_study(),
                                         gridwalk::patterns_study(),
                                         gridwalk::bedtime_study(),
                                         gridwalk::table_study(),
