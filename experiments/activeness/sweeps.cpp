@@ -26,7 +26,8 @@ void spell_out(const Block& block, const StudyDefinition& study, std::vector<Blo
   for (const Value& model : std::get<Choices>(block.domains.at("model"))) {
     Block& added = blocks.emplace_back(block);
     added.domains["model"] = Choices{model};
-    for (const Parameter& parameter : trial_parameters(study, std::get<std::string>(model))) {
+    for (const Parameter& parameter :
+         trial_parameters(study, std::get<std::string>(model), block.part)) {
       if (parameter.fallback) {
         added.domains.try_emplace(parameter.name, Choices{*parameter.fallback});
       }
