@@ -49,6 +49,13 @@ def test_plan_counts_the_papers_variants():
     assert "Core-hours" in plan and "Memory" in plan
 
 
+def test_the_built_in_table_spec_also_predicts_a_number(finished, tmp_path):
+    settings = ["data.task=regression", "data.target=steps"]
+    gridwalk("run", "table", "--data", finished / "data", cwd=tmp_path, settings=settings)
+    complete = table(tmp_path / "table.h5", "trials").query("state == 'complete'")
+    assert set(complete.model) == {"ridge", "boosted_trees", "mean"}
+
+
 def test_h5py_reads_every_table_as_show_gives_it(out):
     with h5py.File(out) as file:
         names = set(file) - {"journal"}
@@ -64,7 +71,7 @@ def test_h5py_reads_every_table_as_show_gives_it(out):
         )
     text = gridwalk("show", out, "--format", "csv").stdout
     shown = pd.read_csv(io.StringIO(text), float_precision="round_trip")
-    assert list(shown.log_loss) == list(table(out, "trials").log_loss)
+    pd.testing.assert_series_equal(shown.log_loss, table(out, "trials").log_loss, check_exact=True)
 
 
 def test_the_leaderboard_has_score_baseline_time_and_front(out):
