@@ -35,6 +35,9 @@ Trial baseline_for(const Setting& target, const std::string& name) {
 
 std::vector<Trial> shaped(Trial trial, const Study& study) {
   std::vector<TrialShape> shapes = study.shapes(trial);
+  if (shapes.empty()) {
+    return {};
+  }
   const std::string setting = to_text(trial.setting);
   std::vector<Trial> trials(shapes.size() - 1, trial);
   trials.push_back(std::move(trial));
