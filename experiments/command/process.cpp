@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
+#include <chrono>
 #include <csignal>
 #include <system_error>
+#include <thread>
 #include <utility>
 
 #include <absl/strings/ascii.h>
@@ -25,6 +27,7 @@ namespace {
 constexpr std::size_t most_output_bytes = std::size_t{256} << 20U;
 constexpr std::size_t longest_last_line = std::size_t{64} << 10U;
 constexpr std::size_t kept_of_stderr = 1000;
+constexpr double seconds_to_await_stop = 2;
 
 class Pipe {
  public:
@@ -200,6 +203,19 @@ double seconds_of(const timeval& time) {
   return time.tv_sec + 1e-6 * time.tv_usec;
 }
 
+/// Slurm signals every process of a job, so the program may end before this rank has heard. That is
+/// no failure of its trial. A shell gives 128 and the signal's number as its status.
+void throw_if_stopped_together(int status, const std::stop_token& stop) {
+  const int number = WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status) - 128;
+  if (number != SIGINT && number != SIGTERM && number != SIGUSR1 && number != SIGUSR2) {
+    return;
+  }
+  for (const double end = steady_seconds() + seconds_to_await_stop; steady_seconds() < end;) {
+    throw_if_stopped(stop);
+    std::this_thread::sleep_for(std::chrono::milliseconds(10));
+  }
+}
+
 }  // namespace
 
 Finished run_process(const Launch& launch, const std::stop_token& stop) {
@@ -224,6 +240,7 @@ Finished run_process(const Launch& launch, const std::stop_token& stop) {
   while (output.read_some(0)) {
   }
   if (*status != 0) {
+    throw_if_stopped_together(*status, stop);
     const std::string ending = WIFEXITED(*status)
                                    ? fmt::format("exited with status {}", WEXITSTATUS(*status))
                                    : fmt::format("was ended by signal {}", WTERMSIG(*status));

@@ -83,6 +83,22 @@ def test_the_end_of_the_rank_ends_the_whole_process_group(tmp_path, number):
     wait_until(lambda: not any(map(is_alive, pids)))
 
 
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGUSR1])
+@pytest.mark.parametrize("victim", ["$$", "$!"])
+def test_a_signal_to_the_whole_job_fails_no_trial(tmp_path, number, victim):
+    script = f"""test -e pid && exec echo 1
+      sleep 600 & echo {victim} > pid.part; mv pid.part pid; wait $!"""
+    arguments = write_spec(tmp_path, script, ["{x}"], "[[space]]\nx = 1")
+    with subprocess.Popen(command("run", *arguments)) as process:
+        wait_until((tmp_path / "pid").exists)
+        pid = int((tmp_path / "pid").read_text())
+        os.kill(pid, number)
+        wait_until(lambda: not is_alive(pid))
+        process.send_signal(number)
+    assert process.returncode == 75
+    gridwalk("run", *arguments)
+
+
 def test_a_parameter_arrives_as_text(tmp_path):
     texts = ["two words", "it's \"quoted\"", "$(touch ran)", "`touch ran`; *", "{seed}", ""]
     script = 'printf "%s|%s\\n" "$1" "$2" >> seen; echo 0'
