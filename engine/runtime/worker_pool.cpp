@@ -133,13 +133,17 @@ TaskRecord WorkerPool::run_task(const Task& task, const std::stop_token& stop) {
 }
 
 void WorkerPool::record_failure(TaskRecord& record, bool is_out_of_time) const {
+  const Failure failure = current_failure();
+  const std::string cause = failure.what();
   if (is_out_of_time) {
     record.error = "passed its time limit of " + format_duration(task_seconds_);
+    if (failure.status() != ExitStatus::stopped) {
+      record.error += ": " + cause;
+    }
     record.passed_limit = task_seconds_;
     record.may_retry = true;
     return;
   }
-  const std::string cause = current_failure().what();
   record.error = cause.empty() ? "failed with no message" : cause;
   record.may_retry = cause == out_of_memory;
 }

@@ -231,6 +231,9 @@ Finished run_process(const Launch& launch, const std::stop_token& stop) {
   rusage usage{};
   std::optional<int> status;
   while (!(status = group.reap(usage))) {
+    if (stop.stop_requested() && !output.end_of_stderr().empty()) {
+      throw std::runtime_error(output.end_of_stderr());
+    }
     throw_if_stopped(stop);
     output.read_some(20);
   }
@@ -247,7 +250,7 @@ Finished run_process(const Launch& launch, const std::stop_token& stop) {
     const std::string errors = output.end_of_stderr();
     throw std::runtime_error("the program " + ending + (errors.empty() ? "" : ": " + errors));
   }
-  return {.last_line = output.last_line(), .time = time};
+  return {.last_line = output.last_line(), .errors = output.end_of_stderr(), .time = time};
 }
 
 }  // namespace gridwalk::command

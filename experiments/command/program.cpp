@@ -172,6 +172,10 @@ std::optional<double> take_amount(Scores& scores, const std::string& name) {
 
 }  // namespace
 
+void Account::fail(const std::string& cause) const {
+  throw std::runtime_error(errors.empty() ? cause : cause + "; its stderr ends: " + errors);
+}
+
 Program::Program(const Spec& spec, const Texts& files, Sources& sources)
     : command_(spec.data.texts("command")),
       folder_(spec.folder),
@@ -202,7 +206,9 @@ Account Program::run(const Task& task, const TextMap& files, const std::stop_tok
   }
   const Finished finished = run_process(launch, stop);
 
-  Account account{.scores = parse_scores(finished.last_line), .train = finished.time};
+  Account account{.scores = parse_scores(finished.last_line),
+                  .train = finished.time,
+                  .errors = finished.errors};
   if (account.scores) {
     if (const auto seconds = take_amount(*account.scores, "train_seconds")) {
       account.train.wall_seconds = *seconds;
@@ -211,7 +217,7 @@ Account Program::run(const Task& task, const TextMap& files, const std::stop_tok
     account.cost = take_amount(*account.scores, "cost");
   }
   if (must_report_cost_ && !account.cost) {
-    throw std::runtime_error("cost is an objective, but the program's last line gives none");
+    account.fail("cost is an objective, but the program's last line gives none");
   }
   return account;
 }

@@ -21,6 +21,11 @@ struct Account {
   Timing train;
   Timing predict;
   std::optional<double> cost;
+  /// The end of its stderr.
+  std::string errors;
+
+  /// Fails the task for what the program gave, with what it wrote to stderr.
+  [[noreturn]] void fail(const std::string& cause) const;
 };
 
 /// `data.command`, checked against the spec's blocks.

@@ -64,15 +64,15 @@ class ScoringProgram final : public Study {
   Outcome run(const Task& task, const std::stop_token& stop) const override {
     const command::Account account = program_.run(task, {}, stop);
     if (!account.scores) {
-      throw std::runtime_error("the program's last line is neither a number nor a JSON object");
+      account.fail("the program's last line is neither a number nor a JSON object");
     }
     for (const std::string& name : required_) {
       if (!account.scores->contains(name)) {
-        throw std::runtime_error(fmt::format(
+        account.fail(fmt::format(
             "the program's last line has no {}; search.objectives names the metrics", name));
       }
       if (const double score = account.scores->at(name); !std::isfinite(score)) {
-        throw std::runtime_error(fmt::format("the program gave {} as its {}", score, name));
+        account.fail(fmt::format("the program gave {} as its {}", score, name));
       }
     }
     Outcome outcome{.train = account.train, .predict = account.predict, .cost = account.cost};

@@ -105,9 +105,6 @@ class PredictionReader {
 };
 
 Forecast read_predictions(const fs::path& path, const Texts& classes, std::size_t rows) {
-  if (!fs::exists(path)) {
-    throw std::runtime_error("the program wrote no {predictions}");
-  }
   const DataOptions options{.decimal_mark = DecimalMark::point};
   const TextTable table("{predictions}", read_text(path), options);
   const PredictionReader reader(table, classes);
@@ -143,6 +140,9 @@ OutsideModel table_model(Program program, Texts classes) {
     write_csv(files.at("test"), inputs_table(inputs, split.test));
 
     const Account account = program.run(task, files, stop);
+    if (!fs::exists(files.at("predictions"))) {
+      account.fail("the program wrote no {predictions}");
+    }
     return OutsideRun{read_predictions(files.at("predictions"), classes, split.test.size()),
                       account.train, account.predict, account.cost};
   };

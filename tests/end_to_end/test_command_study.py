@@ -45,20 +45,22 @@ def test_the_built_in_spec_finds_its_minimum(tmp_path):
 def test_a_bad_program_fails_its_own_trial_only(tmp_path):
     script = """case $1 in
       good) echo chatter; echo 1.5; echo;;
-      hangs) sleep 600 & echo $! > child; wait;;
+      hangs) echo locked >&2; sleep 600 & echo $! > child; wait;;
       crashes) kill -SEGV $$;;
       complains) echo 'no such layer' >&2; exit 3;;
       silent) ;;
+      mutters) echo no GPU >&2;;
       nan) echo nan;;
       other) echo '{"loss": 1}';;
       floods) yes;;
     esac"""
     reasons = {
         "good": "",
-        "hangs": "time limit",
+        "hangs": ": locked",
         "crashes": "signal 11",
         "complains": "status 3: no such layer",
         "silent": "neither a number nor",
+        "mutters": "stderr ends: no GPU",
         "nan": "gave nan",
         "other": "has no value",
         "floods": "of output",
@@ -68,6 +70,7 @@ def test_a_bad_program_fails_its_own_trial_only(tmp_path):
     trials = table(tmp_path / "out.h5", "trials").set_index("way")
     for way, reason in reasons.items():
         assert reason in trials.error[way]
+    assert "time limit" in trials.error["hangs"]
     assert list(trials.query("state == 'complete'").value) == [1.5]
     wait_until(lambda: not is_alive(int((tmp_path / "child").read_text())))
 
