@@ -36,12 +36,13 @@ Differences differences(const Contest& contest, const TrialEntry& reference, con
   return result;
 }
 
-/// The fastest to train of those that the test cannot tell from the best.
+/// The fastest to train of those that the test cannot tell from the best. The test is uncorrected,
+/// as with a correction every further trial would let a worse one pass.
 const TrialEntry* cheapest_as_good(const Contest& contest, const TrialEntry& best,
                                    const Differences& to_best) {
   const TrialEntry* cheapest = &best;
   for (std::size_t place = 0; place < contest.size(); ++place) {
-    if (to_best.p_values[place] >= significance &&
+    if (to_best.gains[place].p_value() >= significance &&
         mean_seconds(*contest[place], &Outcome::train) < mean_seconds(*cheapest, &Outcome::train)) {
       cheapest = contest[place];
     }

@@ -6,6 +6,7 @@
 #include <optional>
 #include <ranges>
 #include <set>
+#include <tuple>
 
 #include <fmt/ranges.h>
 
@@ -101,8 +102,13 @@ class Leaderboard {
     std::ranges::sort(all);
     const Reals& seconds = trials_.cells<Reals>("train_seconds");
     for (RowList& rows : all) {
+      // Among equals, the trial that the lines below the board call the best comes first.
+      const std::optional<std::size_t> best = flagged(rows, "best");
+      const std::int64_t winner =
+          best ? results_.at("comparisons").cells<Integers>("trial")[*best] : -1;
       std::ranges::sort(rows, {}, [&](std::size_t row) {
-        return std::pair(-merit_of(scores_[row], metric_), seconds[row]);
+        return std::tuple(-merit_of(scores_[row], metric_), integer("trial", row) != winner,
+                          seconds[row]);
       });
     }
     return all;
@@ -113,8 +119,10 @@ class Leaderboard {
     const std::string& target = text("target", row);
     const std::string& split = text("split", row);
     const auto models = std::ranges::count_if(rows, [&](auto one) { return !is_baseline(one); });
-    return fmt::format("{}{}{}{} rows, {} trials", target, target.empty() ? "" : ", ",
-                       split == "none" ? "" : split + " split, ", integer("rows", row), models);
+    const std::int64_t size = integer("rows", row);
+    return fmt::format("{}{}{}{}{} trials", target, target.empty() ? "" : ", ",
+                       split == "none" ? "" : split + " split, ",
+                       size == 0 ? "" : fmt::format("{} rows, ", size), models);
   }
 
   /// The parameters in which the contest's models differ.
@@ -151,7 +159,10 @@ class Leaderboard {
       for (const Column* parameter : parameters) {
         board.set(parameter->name, cell_text(*parameter, row));
       }
-      board.set(metric_.name, score_text(scores_[row]));
+      // Losses near zero must still be told apart.
+      const double score = scores_[row];
+      const bool is_tiny = score != 0 && std::abs(score) < 1e-3;
+      board.set(metric_.name, is_tiny ? fmt::format("{:.2e}", score) : score_text(score));
       board.set("sd", score_text(trials_.cells<Reals>(metric_.name + "_sd")[row]));
       if (baseline != rows.end()) {
         board.set("baseline", score_text(scores_[*baseline]));

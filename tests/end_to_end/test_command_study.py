@@ -42,6 +42,12 @@ def test_the_built_in_spec_finds_its_minimum(tmp_path):
     assert trials.value.min() < 0.1
 
 
+def test_the_leaderboard_tells_tiny_values_apart(tmp_path):
+    gridwalk("run", *write_spec(tmp_path, "echo $1", ["{x}"], "[[space]]\nx = [1.25e-7, 2e-5]"))
+    lines = gridwalk("show", tmp_path / "out.h5").stdout.splitlines()
+    assert lines[2] == "2 trials" and "2.00e-05" in lines[5]
+
+
 def test_a_bad_program_fails_its_own_trial_only(tmp_path):
     script = """case $1 in
       good) echo chatter; echo 1.5; echo;;

@@ -138,9 +138,20 @@ def test_intervals_and_paired_tests_equal_the_corrected_t_test(tmp_path):
     plain = pd.Series(2 * stats.t.sf(gains.mean().abs() / error(gains), len(scores) - 1), gains.columns)
     holm = (plain.sort_values() * np.arange(len(plain), 0, -1)).cummax().clip(upper=1)
     np.testing.assert_allclose(comparisons.over_baseline_p, holm[comparisons.index])
-    as_good = comparisons.query("best == 1 or over_best_p >= 0.05").index
+    as_good = comparisons.query("over_best_high >= 0").index
     cheapest = comparisons.query("cheapest_as_good == 1").index.item()
     assert cheapest == trials.train_seconds[as_good].idxmin()
+
+
+def test_many_trials_let_no_clearly_worse_one_pass_and_the_best_of_equals_leads(tmp_path):
+    out = tmp_path / "out.h5"
+    penalties = [*(10.0**-power for power in range(6, 30)), 1e9]
+    settings = [f"space.logistic.l2={penalties}"]
+    gridwalk("run", "table", "--out", out, "--only", "logistic", settings=settings)
+    comparisons = table(out, "comparisons")
+    assert comparisons.query("cheapest_as_good == 1").over_best_high.item() >= 0
+    leader = gridwalk("show", out).stdout.splitlines()[4].split()[0]
+    assert int(leader) == comparisons.query("best == 1").trial.item()
 
 
 def test_importance_finds_the_parameter_that_matters(tmp_path):
