@@ -116,7 +116,9 @@ void Agenda::schedule_closing_tasks() {
     finalists.push_back(winner_of(contest, store_.ledger().run()->metrics.front()));
   }
   for (const TrialEntry* entry : finalists) {
-    if (entry->trial.shape.has_rows_aside && !entry->final_task) {
+    // No trial was chosen in the light of this task, so after a failure it can run again.
+    if (entry->trial.shape.has_rows_aside &&
+        (!entry->final_task || !entry->final_task->error.empty())) {
       schedule({&entry->trial, final_fold});
     }
   }

@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "engine/report/console.hpp"
+#include "engine/report/ranking.hpp"
 #include "engine/report/tabulate.hpp"
 #include "engine/runtime/coordinator.hpp"
 #include "engine/runtime/experiment.hpp"
@@ -201,6 +202,7 @@ class Sweep {
       say(fmt::format("Finished in {}. To see the result: gridwalk show {}",
                       format_duration(steady_seconds() - start_), output));
     }
+    throw_if_a_winner_is_unscored();
     throw_if_trials_failed();
   }
 
@@ -212,6 +214,18 @@ class Sweep {
     }
     std::ranges::move(study_tables, std::back_inserter(results.tables));
     store_->write(results);
+  }
+
+  void throw_if_a_winner_is_unscored() {
+    for (const Contest& contest : contests_in(store_->ledger().trials())) {
+      const TrialEntry& winner = *winner_of(contest, store_->ledger().run()->metrics.front());
+      if (winner.final_task && !winner.final_task->error.empty()) {
+        throw Failure(ExitStatus::failed,
+                      fmt::format("there is no score of choosing, as trial {} failed on the rows "
+                                  "set aside: {}. The same command tries again",
+                                  winner.trial.number, winner.final_task->error));
+      }
+    }
   }
 
   void throw_if_trials_failed() {

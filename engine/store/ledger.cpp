@@ -136,7 +136,9 @@ void Ledger::add(TaskRecord task) {
   auto& [trial, tasks, final_task] = entries_[task.trial_key];
   const int fold = task.fold;
   if (fold == final_fold) {
-    final_task = final_task.value_or(task);
+    if (!final_task || !final_task->error.empty()) {
+      final_task = std::move(task);
+    }
   } else if (!tasks.contains(fold) || tasks.at(fold).may_retry) {
     tasks[fold] = std::move(task);
   }

@@ -197,6 +197,20 @@ def test_a_program_is_scored_on_the_folds_of_the_built_in_models(tmp_path):
     assert not Path((tmp_path / "where").read_text().strip()).parent.exists()
 
 
+def test_a_winner_that_fails_on_the_rows_set_aside_is_reported_and_tried_again(tmp_path):
+    rows = pd.DataFrame({"user": np.arange(120) // 10, "x": np.arange(120) % 3})
+    rows.assign(target=np.where(rows.x > 0, "up", "down")).to_csv(tmp_path / "t.csv", index=False)
+    script = """test $4 = -1 && test ! -e mended && exit 3
+      awk 'NR == 1 { print "prediction"; next } { print ($1 > 0 ? "up" : "down") }' $2 > $3"""
+    rest = 'path = "t.csv"\n[search]\nsampler = "tpe"\n[[space]]\nway = [1, 2]'
+    words = ["{train}", "{test}", "{predictions}", "{fold}", "{way}"]
+    arguments = write_spec(tmp_path, script, words, rest)
+    assert "no score of choosing" in gridwalk("run", *arguments, status=1).stderr
+    (tmp_path / "mended").touch()
+    gridwalk("run", *arguments)
+    assert table(tmp_path / "out.h5", "choosing").accuracy.item() == 1
+
+
 def test_the_scikit_learn_example_beats_the_baseline(tmp_path):
     example = ROOT / "examples/scikit_learn"
     assert len((example / "forest.py").read_text().splitlines()) <= 15
