@@ -42,23 +42,31 @@ def test_the_built_in_spec_finds_its_minimum(tmp_path):
     assert trials.value.min() < 0.1
 
 
+def test_the_leaderboard_tells_tiny_values_apart(tmp_path):
+    gridwalk("run", *write_spec(tmp_path, "echo $1", ["{x}"], "[[space]]\nx = [1.25e-7, 2e-5]"))
+    lines = gridwalk("show", tmp_path / "out.h5").stdout.splitlines()
+    assert lines[2] == "2 trials" and "2.00e-05" in lines[5]
+
+
 def test_a_bad_program_fails_its_own_trial_only(tmp_path):
     script = """case $1 in
       good) echo chatter; echo 1.5; echo;;
-      hangs) sleep 600 & echo $! > child; wait;;
+      hangs) echo locked >&2; sleep 600 & echo $! > child; wait;;
       crashes) kill -SEGV $$;;
       complains) echo 'no such layer' >&2; exit 3;;
       silent) ;;
+      mutters) echo no GPU >&2;;
       nan) echo nan;;
       other) echo '{"loss": 1}';;
       floods) yes;;
     esac"""
     reasons = {
         "good": "",
-        "hangs": "time limit",
+        "hangs": ": locked",
         "crashes": "signal 11",
         "complains": "status 3: no such layer",
         "silent": "neither a number nor",
+        "mutters": "stderr ends: no GPU",
         "nan": "gave nan",
         "other": "has no value",
         "floods": "of output",
@@ -68,6 +76,7 @@ def test_a_bad_program_fails_its_own_trial_only(tmp_path):
     trials = table(tmp_path / "out.h5", "trials").set_index("way")
     for way, reason in reasons.items():
         assert reason in trials.error[way]
+    assert "time limit" in trials.error["hangs"]
     assert list(trials.query("state == 'complete'").value) == [1.5]
     wait_until(lambda: not is_alive(int((tmp_path / "child").read_text())))
 
@@ -81,6 +90,22 @@ def test_the_end_of_the_rank_ends_the_whole_process_group(tmp_path, number):
         process.send_signal(number)
     pids = (tmp_path / "pids").read_text().split()
     wait_until(lambda: not any(map(is_alive, pids)))
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGUSR1])
+@pytest.mark.parametrize("victim", ["$$", "$!"])
+def test_a_signal_to_the_whole_job_fails_no_trial(tmp_path, number, victim):
+    script = f"""test -e pid && exec echo 1
+      sleep 600 & echo {victim} > pid.part; mv pid.part pid; wait $!"""
+    arguments = write_spec(tmp_path, script, ["{x}"], "[[space]]\nx = 1")
+    with subprocess.Popen(command("run", *arguments)) as process:
+        wait_until((tmp_path / "pid").exists)
+        pid = int((tmp_path / "pid").read_text())
+        os.kill(pid, number)
+        wait_until(lambda: not is_alive(pid))
+        process.send_signal(number)
+    assert process.returncode == 75
+    gridwalk("run", *arguments)
 
 
 def test_a_parameter_arrives_as_text(tmp_path):
@@ -170,6 +195,20 @@ def test_a_program_is_scored_on_the_folds_of_the_built_in_models(tmp_path):
     assert tasks.trial.nunique() == 4 and (tasks.groupby("fold").test_rows.nunique() == 1).all()
     assert (tmp_path / "headers").read_text().split() == ["x,target", "x"]
     assert not Path((tmp_path / "where").read_text().strip()).parent.exists()
+
+
+def test_a_winner_that_fails_on_the_rows_set_aside_is_reported_and_tried_again(tmp_path):
+    rows = pd.DataFrame({"user": np.arange(120) // 10, "x": np.arange(120) % 3})
+    rows.assign(target=np.where(rows.x > 0, "up", "down")).to_csv(tmp_path / "t.csv", index=False)
+    script = """test $4 = -1 && test ! -e mended && exit 3
+      awk 'NR == 1 { print "prediction"; next } { print ($1 > 0 ? "up" : "down") }' $2 > $3"""
+    rest = 'path = "t.csv"\n[search]\nsampler = "tpe"\n[[space]]\nway = [1, 2]'
+    words = ["{train}", "{test}", "{predictions}", "{fold}", "{way}"]
+    arguments = write_spec(tmp_path, script, words, rest)
+    assert "no score of choosing" in gridwalk("run", *arguments, status=1).stderr
+    (tmp_path / "mended").touch()
+    gridwalk("run", *arguments)
+    assert table(tmp_path / "out.h5", "choosing").accuracy.item() == 1
 
 
 def test_the_scikit_learn_example_beats_the_baseline(tmp_path):
