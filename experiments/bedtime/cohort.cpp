@@ -176,7 +176,8 @@ Cohort read_cohort(const Options& data, Sources& sources, int threads) {
   std::vector<InputFile> files = find_files(options.paths, extensions);
   const DiaryRequest diaries{.files = take_diaries(data, files),
                              .schedule = cohort.schedule,
-                             .dated_by_morning = data.text("diary_date") == "morning"};
+                             .dated_by_morning = data.text("diary_date") == "morning",
+                             .threads = threads};
   if (!options.zone && is_studentlife(files)) {
     options.zone.emplace(studentlife_zone);
   }

@@ -8,10 +8,12 @@
 
 #include "experiments/bedtime/logs.hpp"
 #include "experiments/toolkit/input/participants.hpp"
+#include "kernels/core/parallel.hpp"
 
 namespace gridwalk::bedtime {
 namespace {
 
+constexpr std::size_t part_bytes = std::size_t{1} << 16U;
 constexpr double hours_per_day = 24;
 constexpr Minute longest_entry = 20 * minutes_per_hour;
 
@@ -35,7 +37,8 @@ class TimeColumn {
   std::size_t column() const { return column_; }
 
   std::optional<Cell> read(const RowCursor& row) {
-    if (const auto written = parse_time(row.text(column_)); written && !written->date) {
+    const bool starts_with_clock = row.text(column_).find(':') <= 2;
+    if (const auto written = starts_with_clock ? parse_time(row.text(column_)) : std::nullopt) {
       return Cell{written->clock.value_or(0) / 60.0, false};
     }
     const auto moment = times_.read(row);
@@ -147,6 +150,17 @@ class DiaryTable {
   std::optional<TimeColumn> wakes_;
 };
 
+/// A row of a diary, which may be blank, or of somebody with no log.
+struct Line {
+  std::optional<Entry> entry;
+  Person* person = nullptr;
+};
+
+Person* person_named(std::string_view name, std::span<Person> people) {
+  const auto person = std::ranges::lower_bound(people, name, std::less<>(), &Person::name);
+  return person == people.end() || person->name != name ? nullptr : &*person;
+}
+
 struct Tally {
   std::int64_t matched = 0;
   std::int64_t without_log = 0;
@@ -155,7 +169,13 @@ struct Tally {
 };
 
 /// Of two entries for one day the longer stands, since the other is a nap or a copy.
-void enter(Entry entry, Person& person, Tally& tally) {
+void enter(const Line& line, Tally& tally) {
+  if (line.person == nullptr) {
+    ++(line.entry ? tally.without_log : tally.blank);
+    return;
+  }
+  Entry entry = *line.entry;
+  Person& person = *line.person;
   const auto day = std::ranges::lower_bound(person.days, entry.date, {}, &Day::date);
   if (day == person.days.end() || day->date != entry.date) {
     ++tally.without_log;
@@ -183,26 +203,31 @@ std::string read_diaries(const DiaryRequest& request, const DataOptions& options
   Tally tally;
   for (const InputFile& file : request.files) {
     const TextTable table = read_table(file.path, options, sources);
-    DiaryTable diary(table, request);
+    const DiaryTable diary(table, request);
     const ParticipantReader participants(table, table.find(participant_role));
     const bool has_one_of_each = people.size() == 1 && request.files.size() == 1;
     const std::string owner = participants.column() ? ""
                               : has_one_of_each     ? people.front().name
                                                     : owner_of_file(table, "diary");
-    for (RowCursor row = table.rows(); row.next();) {
-      const auto entry = diary.read(row);
-      if (!entry) {
-        ++tally.blank;
-        continue;
+    const std::vector<RowCursor> parts = table.parts(part_bytes);
+    std::vector<std::vector<Line>> lines(parts.size());
+    parallel_for(parts.size(), request.threads, [&](std::size_t part) {
+      DiaryTable own = diary;
+      for (RowCursor row = parts[part]; row.next();) {
+        Line& line = lines[part].emplace_back(Line{own.read(row)});
+        if (line.entry) {
+          line.person =
+              person_named(participants.column() ? participants.read(row) : owner, people);
+        }
       }
-      const std::string_view name = participants.column() ? participants.read(row) : owner;
-      const auto person = std::ranges::lower_bound(people, name, std::less<>(), &Person::name);
-      if (person == people.end() || person->name != name) {
-        ++tally.without_log;
-      } else {
-        enter(*entry, *person, tally);
-      }
+    });
+    for (const std::vector<Line>& part : lines) {
+      std::ranges::for_each(part, [&](const Line& line) { enter(line, tally); });
     }
+  }
+  if (tally.matched + tally.without_log == 0) {
+    throw InputError(fmt::format("{}: the diary has no night that is filled in",
+                                 request.files.front().path.string()));
   }
   if (tally.matched == 0) {
     throw InputError(fmt::format(

@@ -23,6 +23,7 @@ struct DiaryRequest {
   Schedule schedule;
   /// A row's date is that of the morning after the night, not of the evening before.
   bool dated_by_morning = false;
+  int threads = 1;
 };
 
 /// Writes the diaries into the days of the people, who are sorted by name. Gives a note on what was

@@ -37,12 +37,13 @@ class CodeReader {
  public:
   std::optional<Code> operator()(const RowCursor& row, std::size_t column) {
     const std::string_view cell = row.text(column);
-    if (cell.empty() || cell.size() >= sizeof(std::uint64_t)) {
+    if (cell.empty() || cell.size() > longest_code) {
       return look_up(row, column);
     }
-    std::uint64_t letters = 0;
-    for (const char letter : cell) {
-      letters = letters << 8U | static_cast<unsigned char>(letter);
+    // A loop of fixed length, since that of a cell is what the processor cannot foresee.
+    std::uint64_t letters = cell.size();
+    for (std::size_t place = 0; place < longest_code; ++place) {
+      letters = letters << 8U | static_cast<unsigned char>(cell[std::min(place, cell.size() - 1)]);
     }
     Spelling& known = spellings_[(letters * 0x9e3779b97f4a7c15) >> 56U];
     if (known.letters != letters) {
@@ -52,6 +53,8 @@ class CodeReader {
   }
 
  private:
+  static constexpr std::size_t longest_code = 6;
+
   struct Spelling {
     std::uint64_t letters = 0;
     std::optional<Code> code;

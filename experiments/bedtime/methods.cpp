@@ -5,7 +5,6 @@
 #include <cmath>
 #include <numeric>
 
-#include "kernels/cluster/hamming.hpp"
 #include "kernels/linear/nonnegative.hpp"
 
 namespace gridwalk::bedtime {
@@ -13,7 +12,7 @@ namespace {
 
 constexpr std::size_t most_neighbours = 365;
 constexpr std::size_t longest_history = 3'650;
-static_assert(longest_history <= most_hamming_rows);
+static_assert(longest_history <= BitRows::most_searched);
 
 Sleep from_to(double bedtime, double wake) {
   return {bedtime, wake, wake - bedtime};
@@ -67,8 +66,8 @@ void moving_average(const std::vector<Sleep>& history, double window, std::vecto
 void exponential(const std::vector<Sleep>& history, double alpha, std::vector<Sleep>& next) {
   Sleep level = history.front();
   for (const Sleep& night : history) {
-    level = from_to(std::lerp(level.bedtime, night.bedtime, alpha),
-                    std::lerp(level.wake, night.wake, alpha));
+    level = from_to(level.bedtime + alpha * (night.bedtime - level.bedtime),
+                    level.wake + alpha * (night.wake - level.wake));
     next.push_back(level);
   }
 }
@@ -148,19 +147,20 @@ PredictorSetting predictor_setting(const Setting& setting) {
 
 Sleep predict_night(const Person& person, const Day& day, const PredictorSetting& setting) {
   const std::size_t candidates = std::min<std::size_t>(day.known_nights, setting.history_days);
-  const std::size_t first = day.known_nights - candidates;
   const std::size_t today = &day - person.days.data();
   std::array<std::uint32_t, most_neighbours> room;
   const std::span nearest(room.data(), std::min(setting.k, candidates));
-  nearest_by_hamming(
-      std::span(person.screens).subspan(today * screen_words, screen_words),
-      std::span(person.history_screens).subspan(first * screen_words, candidates * screen_words),
-      std::lround(setting.compared_share * minutes_per_day), nearest);
+  person.history_screens.find_nearest(
+      {.query = std::span(person.screens).subspan(today * screen_words, screen_words),
+       .bits = static_cast<std::size_t>(std::lround(setting.compared_share * minutes_per_day)),
+       .first = day.known_nights - candidates,
+       .count = candidates},
+      nearest);
   double bedtimes = 0;
   double wakes = 0;
   for (const std::uint32_t night : nearest) {
-    bedtimes += person.history[first + night].bedtime;
-    wakes += person.history[first + night].wake;
+    bedtimes += person.history[night].bedtime;
+    wakes += person.history[night].wake;
   }
   return from_to(bedtimes / nearest.size(), wakes / nearest.size());
 }

@@ -55,11 +55,11 @@ void write_history(Person& person, const Schedule& schedule) {
     }
   }
   std::ranges::sort(kept);
-  person.history_screens.reserve(kept.size() * screen_words);
+  person.history_screens = BitRows(kept.size(), screen_words);
   for (const auto& [known_at, index] : kept) {
+    person.history_screens.set(person.history.size(),
+                               std::span(person.screens).subspan(index * screen_words));
     person.history.push_back(person.detected(person.days[index]));
-    const auto screen = std::span(person.screens).subspan(index * screen_words, screen_words);
-    person.history_screens.insert(person.history_screens.end(), screen.begin(), screen.end());
   }
   std::uint32_t known = 0;
   for (Day& day : person.days) {

@@ -8,6 +8,7 @@
 
 #include "experiments/bedtime/detect.hpp"
 #include "experiments/bedtime/events.hpp"
+#include "kernels/cluster/hamming.hpp"
 
 namespace gridwalk::bedtime {
 
@@ -39,7 +40,7 @@ struct Person {
   std::vector<std::uint64_t> screens;
   /// The nights that were kept, in the order in which they became known, and their days' screens.
   std::vector<Sleep> history;
-  std::vector<std::uint64_t> history_screens;
+  BitRows history_screens;
 
   Sleep detected(const Day& day) const { return detector.times_of(day.frame, day.night); }
 };

@@ -49,21 +49,35 @@ class NightLabels {
   SpelledOnce dates_;
 };
 
-/// As 2018-09-01T22:39:00+08:00.
-std::string spell(std::int64_t local_seconds, Minute offset) {
-  return fmt::format("{}{}{:02}:{:02}", format_time(local_seconds), offset < 0 ? '-' : '+',
-                     std::abs(offset) / minutes_per_hour, std::abs(offset) % minutes_per_hour);
-}
+/// Writes a person's times, as 2018-09-01T22:39:00+08:00.
+class TimeWriter {
+ public:
+  explicit TimeWriter(const Clock& clock) : clock_(clock) {}
 
-std::string spell_detected(const Clock& clock, Minute time) {
-  return spell(clock.local(time) * seconds_per_minute, clock.offset_at(time));
-}
+  std::string detected(Minute time) {
+    return spell(clock_.local(time) * seconds_per_minute, clock_.offset_at(time));
+  }
 
-std::string spell_predicted(const Clock& clock, Minute border, double minutes) {
-  const Minute time = clock.utc(border + static_cast<Minute>(minutes));
-  return spell(border * seconds_per_minute + std::llround(minutes * seconds_per_minute),
-               clock.offset_at(time));
-}
+  std::string predicted(Minute border, double minutes) {
+    return spell(border * seconds_per_minute + std::llround(minutes * seconds_per_minute),
+                 clock_.offset_at(clock_.utc(border + static_cast<Minute>(minutes))));
+  }
+
+ private:
+  std::string spell(std::int64_t local_seconds, Minute offset) {
+    if (offset != offset_) {
+      offset_ = offset;
+      suffix_ =
+          fmt::format("{}{:02}:{:02}", offset < 0 ? '-' : '+', std::abs(offset) / minutes_per_hour,
+                      std::abs(offset) % minutes_per_hour);
+    }
+    return format_time(local_seconds) + suffix_;
+  }
+
+  const Clock& clock_;
+  Minute offset_ = never;
+  std::string suffix_;
+};
 
 }  // namespace
 
@@ -87,16 +101,16 @@ Table nights_table(const Cohort& cohort, const PredictorSetting& predictor, int 
   Texts predicted_wakes(durations.size());
   parallel_for(cohort.people.size(), threads, [&](std::size_t index) {
     const Person& person = cohort.people[index];
-    const Clock& clock = person.detector.clock();
+    TimeWriter times(person.detector.clock());
     for (std::size_t row = first_rows[index]; const Day& day : person.days) {
       if (day.night.dropped == Dropped::no) {
-        bedtimes[row] = spell_detected(clock, day.night.asleep.start);
-        wakes[row] = spell_detected(clock, day.night.asleep.end);
+        bedtimes[row] = times.detected(day.night.asleep.start);
+        wakes[row] = times.detected(day.night.asleep.end);
       }
       if (can_be_predicted(day, person.detected(day), cohort.schedule)) {
         const Sleep predicted = predict_night(person, day, predictor);
-        predicted_bedtimes[row] = spell_predicted(clock, day.frame.border, predicted.bedtime);
-        predicted_wakes[row] = spell_predicted(clock, day.frame.border, predicted.wake);
+        predicted_bedtimes[row] = times.predicted(day.frame.border, predicted.bedtime);
+        predicted_wakes[row] = times.predicted(day.frame.border, predicted.wake);
       }
       ++row;
     }

@@ -2,7 +2,7 @@
 
 #include <chrono>
 
-#include <fmt/format.h>
+#include <fmt/compile.h>
 
 namespace gridwalk {
 namespace {
@@ -34,7 +34,7 @@ std::string format_time(std::int64_t seconds) {
   const std::int64_t day = floor_divide(seconds, seconds_per_day);
   const std::chrono::year_month_day date{std::chrono::sys_days(std::chrono::days(day))};
   const std::int64_t clock = seconds - day * seconds_per_day;
-  return fmt::format("{}-{:02}-{:02}T{:02}:{:02}:{:02}", static_cast<int>(date.year()),
+  return fmt::format(FMT_COMPILE("{}-{:02}-{:02}T{:02}:{:02}:{:02}"), static_cast<int>(date.year()),
                      static_cast<unsigned>(date.month()), static_cast<unsigned>(date.day()),
                      clock / seconds_per_hour, clock / seconds_per_minute % 60, clock % 60);
 }
