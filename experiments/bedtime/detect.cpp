@@ -119,10 +119,16 @@ void Detector::find_habits() {
 
 DayFrame Detector::frame(std::int32_t date, const Schedule& schedule) const {
   const Minute border = schedule.border_of(date);
-  const auto first = std::ranges::lower_bound(rests_, clock_.utc(border) - reach, {}, &Span::end);
+  const Minute earliest_end = clock_.utc(border) - reach;
+  const Minute earliest_start = earliest_end - longest_night;
+  const auto first = [](const auto& items, Minute time, auto time_of) -> std::uint32_t {
+    return std::ranges::lower_bound(items, time, {}, time_of) - items.begin();
+  };
   return {.border = border,
           .horizon = clock_.utc(border + minutes_per_day + schedule.predict_at) - look_ahead,
-          .first_rest = static_cast<std::uint32_t>(first - rests_.begin())};
+          .first_rest = first(rests_, earliest_end, &Span::end),
+          .first_outage = first(outages_, earliest_start, &Span::end),
+          .first_waking = first(wakings_, earliest_start, &Waking::confirmed)};
 }
 
 Span Detector::longest_sleep(const DayFrame& day, Minute deepest,
@@ -158,11 +164,13 @@ Span Detector::longest_sleep(const DayFrame& day, Minute deepest,
   return longest;
 }
 
-Minute Detector::wake_by_alarm(Span asleep, Minute horizon) const {
-  const auto waking =
-      std::ranges::lower_bound(wakings_, asleep.start + shortest_night, {}, &Waking::confirmed);
-  const bool rang_in_sleep =
-      waking != wakings_.end() && waking->first_ring <= asleep.end && waking->confirmed <= horizon;
+Minute Detector::wake_by_alarm(const DayFrame& day, Span asleep) const {
+  auto waking = wakings_.begin() + day.first_waking;
+  while (waking != wakings_.end() && waking->confirmed < asleep.start + shortest_night) {
+    ++waking;
+  }
+  const bool rang_in_sleep = waking != wakings_.end() && waking->first_ring <= asleep.end &&
+                             waking->confirmed <= day.horizon;
   return rang_in_sleep ? waking->confirmed : asleep.end;
 }
 
@@ -177,11 +185,18 @@ Night Detector::detect(const DayFrame& day, const DetectorSetting& setting) cons
   if (!found && has_any(away_, {deepest, deepest + 1})) {
     return {Dropped::away};
   }
-  const auto outages =
-      overlapping(outages_, found ? asleep : Span{deepest - reach, deepest + reach});
-  if (!outages.empty()) {
-    const auto longest = std::ranges::max_element(outages, {}, &Span::length);
-    const Minute habit_known_at = habit_known_at_[&*longest - outages_.data()];
+  const Span night = found ? asleep : Span{deepest - reach, deepest + reach};
+  const Span* longest = nullptr;
+  for (const Span& outage : std::span(outages_).subspan(day.first_outage)) {
+    if (outage.start >= night.end) {
+      break;
+    }
+    if (outage.end > night.start && (longest == nullptr || outage.length() > longest->length())) {
+      longest = &outage;
+    }
+  }
+  if (longest != nullptr) {
+    const Minute habit_known_at = habit_known_at_[longest - outages_.data()];
     if (habit_known_at == never || longest->end > day.horizon) {
       return {Dropped::irregular_power_off};
     }
@@ -192,7 +207,7 @@ Night Detector::detect(const DayFrame& day, const DetectorSetting& setting) cons
     const bool silent = !last.empty() && last.front().start <= deepest + reach;
     return {silent ? Dropped::log_stops : Dropped::no_sleep};
   }
-  return {Dropped::no, {asleep.start, wake_by_alarm(asleep, day.horizon)}, day.horizon};
+  return {Dropped::no, {asleep.start, wake_by_alarm(day, asleep)}, day.horizon};
 }
 
 Sleep Detector::times_of(const DayFrame& day, const Night& night) const {

@@ -39,8 +39,10 @@ struct DayFrame {
   Minute border = 0;
   /// The night must be over by then, so that it can serve the next day's prediction.
   Minute horizon = 0;
-  /// No earlier rest can come within reach of this day.
+  /// No earlier rest, outage or waking can bear on this day, so searches start from these.
   std::uint32_t first_rest = 0;
+  std::uint32_t first_outage = 0;
+  std::uint32_t first_waking = 0;
 };
 
 /// BTP's detection (Niu et al., section 3.3) on one person's log. It does once what no setting
@@ -67,7 +69,7 @@ class Detector {
   void find_wakings(const Sequences& sequences);
   void find_habits();
   Span longest_sleep(const DayFrame& day, Minute deepest, const DetectorSetting& setting) const;
-  Minute wake_by_alarm(Span asleep, Minute horizon) const;
+  Minute wake_by_alarm(const DayFrame& day, Span asleep) const;
 
   Clock clock_;
   /// The screen is off, at home, for over 30 minutes.

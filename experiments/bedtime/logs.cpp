@@ -43,7 +43,8 @@ class CodeReader {
     // A loop of fixed length, since that of a cell is what the processor cannot foresee.
     std::uint64_t letters = cell.size();
     for (std::size_t place = 0; place < longest_code; ++place) {
-      letters = letters << 8U | static_cast<unsigned char>(cell[std::min(place, cell.size() - 1)]);
+      letters =
+          letters << 8U | static_cast<unsigned char>(cell[place * cell.size() / longest_code]);
     }
     Spelling& known = spellings_[(letters * 0x9e3779b97f4a7c15) >> 56U];
     if (known.letters != letters) {
