@@ -28,7 +28,7 @@ EXAMPLES = {
     ),
     "uses under a minute": (f"{PLAIN}, 23:20:10 SON, 23:20:40 SOFF", "23:22-07:00"),
     "nothing but glances": (
-        f"17:00 SON, 17:30 SOFF, 22:58 SON, 23:00 SOFF, 07:00 SON, 07:02 SOFF, 11:00 SON",
+        "17:00 SON, 17:30 SOFF, 22:58 SON, 23:00 SOFF, 07:00 SON, 07:02 SOFF, 11:00 SON",
         "23:00-07:00",
     ),
     "a longer afternoon": (f"12:05 SON, 12:10 SOFF, {PLAIN}", "23:00-07:00"),
