@@ -34,16 +34,22 @@ def initial(job: dict, outputs: int, random: np.random.Generator) -> Weights:
     ]
 
 
-def advance(cell: str, weights: Weights, state: tuple, inputs: jax.Array) -> tuple:
+def advance(cell: str, by_gate: bool, weights: Weights, state: tuple, inputs: jax.Array) -> tuple:
+    """XLA forecasts fastest with a product for each gate, and mostly learns so with one for all."""
+
+    def sums(values: jax.Array, matrix: jax.Array, bias: jax.Array) -> list:
+        gates = partial(jnp.split, indices_or_sections=3 if cell == "gru" else 4, axis=-1)
+        if by_gate:
+            return [values @ m + b for m, b in zip(gates(matrix), gates(bias), strict=True)]
+        return gates(values @ matrix + bias)
+
     h, c = state
-    x = (inputs[:, :, None] * weights[0][0]).sum(axis=1) + weights[0][1]
-    s = h @ weights[1][0] + weights[1][1]
+    x, s = sums(inputs, *weights[0]), sums(h, *weights[1])
     if cell == "gru":
-        (xr, xz, xn), (sr, sz, sn) = jnp.split(x, 3, axis=1), jnp.split(s, 3, axis=1)
-        n = jnp.tanh(xn + jax.nn.sigmoid(xr + sr) * sn)
-        h = n + jax.nn.sigmoid(xz + sz) * (h - n)
+        n = jnp.tanh(x[2] + jax.nn.sigmoid(x[0] + s[0]) * s[2])
+        h = n + jax.nn.sigmoid(x[1] + s[1]) * (h - n)
     else:
-        i, f, g, o = jnp.split(x + s, 4, axis=1)
+        i, f, g, o = map(jnp.add, x, s)
         c = jax.nn.sigmoid(f) * c + jax.nn.sigmoid(i) * jnp.tanh(g)
         h = jax.nn.sigmoid(o) * jnp.tanh(c)
     return (h, c), h
@@ -64,7 +70,7 @@ def forecast(job: dict, weights: Weights, inputs: jax.Array, key: Any = None) ->
             values = drop(jax.nn.relu(values @ matrix + bias), layer)
     else:
         zeros = jnp.zeros((len(inputs), job["units"]))
-        step = partial(advance, job["cell"], weights)
+        step = partial(advance, job["cell"], job["by_gate"] or key is None, weights)
         (last, _), every = jax.lax.scan(
             step, (zeros, zeros), inputs.swapaxes(0, 1), unroll=job["unroll"]
         )
@@ -118,17 +124,17 @@ def time_job(job: dict) -> dict:
     windows = jnp.float32(random.random((job["windows"], 2 * job["steps"], job["signals"])))
     weights = initial(job, job["signals"] * (1 if job["many_to_many"] else job["steps"]), random)
     batches = shuffled(len(windows), job["batch"], random)
-    variants = [{**job, "learning_rate": 1e-3, "unroll": unroll} for unroll in job["unrolls"]]
+    variants = [{**job, "learning_rate": 1e-3, **variant} for variant in job["variants"]]
 
     def forecast_all(variant: dict, weights: Weights, inputs: jax.Array) -> jax.Array:
         return jax.lax.map(partial(forecast, variant, weights), inputs)
 
     inputs = windows[:, : job["steps"]].reshape(-1, 256, job["steps"], job["signals"])
+    trainings = [partial(epoch, one) for one in variants]
+    forecasts = [partial(forecast_all, one) for one in variants if one["by_gate"] and job["apply"]]
     return {
-        "train": min(
-            least_seconds(partial(epoch, one), start(weights), windows, batches) for one in variants
-        ),
-        "apply": min(least_seconds(partial(forecast_all, one), weights, inputs) for one in variants),
+        "train": min(least_seconds(work, start(weights), windows, batches) for work in trainings),
+        "apply": min((least_seconds(work, weights, inputs) for work in forecasts), default=None),
     }
 
 
@@ -155,6 +161,7 @@ class Sweeper:
 
     def network(self, fit: dict, windows: np.ndarray, tests: np.ndarray, jitted: dict) -> np.ndarray:
         job = {"units": 52, "signals": 1, "many_to_many": 0, "learning_rate": 0.003, **fit}
+        job |= {"by_gate": False, "unroll": fit["steps"]}
         steps, cut = fit["steps"], len(windows) - len(windows) // 10
         training = jax.device_put(windows[: cut - fit["outputs"] + 1, :, None])
         watched, truth = jax.device_put(windows[cut:, :steps, None]), windows[cut:, steps:]

@@ -63,11 +63,14 @@ def jax_python() -> str:
     return f"{folder.strip()}/bin/python"
 
 
-def ask_jax(request: dict, core: int = CORES[0]) -> dict:
-    """XLA takes as many threads as its process has cores."""
+def ask_jax(request: dict, core: int = CORES[0], ynnpack: bool = False) -> dict:
+    """XLA takes as many threads as its process has cores. Full vectors speed it up, and so at
+    small sizes does keeping YNNPACK out."""
+    flags = [os.environ.get("XLA_FLAGS", ""), "--xla_cpu_prefer_vector_width=512"]
+    flags += [] if ynnpack else ["--xla_cpu_experimental_ynn_fusion_type="]
     script = Path(__file__).with_name("recurrent_jax.py")
     command = ["taskset", "-c", str(core), jax_python(), str(script), json.dumps(request)]
-    return json.loads(subprocess.check_output(command))
+    return json.loads(subprocess.check_output(command, env={**os.environ, "XLA_FLAGS": " ".join(flags).strip()}))
 
 
 def agreement() -> Iterator[Row]:
@@ -116,9 +119,14 @@ def race(job: Job, work: str, target: float, with_forecasts: bool = False) -> It
     by_torch = {"train": fastest(partial(peer.learn, run.training, run.orders[0]), 2)}
     if with_forecasts:
         by_torch["apply"] = min(fastest(partial(peer.forecast, run.test, n)) for n in (128, 512))
-    by_jax = ask_jax({**asdict(job), "unrolls": [1, 15] if job.units < 100 else [1]})
+    is_wide = job.units > 100
+    unrolls = [1] if is_wide else [1, 15]
+    variants = [{"by_gate": by_gate, "unroll": n} for by_gate in (False, True) for n in unrolls]
+    request = {**asdict(job), "variants": variants, "apply": with_forecasts}
+    answers = [ask_jax(request, ynnpack=ynnpack) for ynnpack in {False, is_wide}]
     for kind, seconds in by_torch.items():
-        rates = {"PyTorch": job.windows / seconds, "JAX": job.windows / by_jax[kind]}
+        by_jax = min(answer[kind] for answer in answers)
+        rates = {"PyTorch": job.windows / seconds, "JAX": job.windows / by_jax}
         ours = job.windows / run.seconds[kind]
         yield Row(
             f"{job.cell.upper()}, {work if kind == 'train' else 'forecasting'}, windows a second",
@@ -139,13 +147,13 @@ def usual() -> Iterator[Row]:
 def long() -> Iterator[Row]:
     for cell in ("gru", "lstm"):
         job = Job(cell, batch=128)
-        yield from race(replace(job, steps=120, windows=1024), "120 steps, batch 128", 2)
+        yield from race(replace(job, steps=120, windows=512), "120 steps, batch 128", 2)
         yield from race(replace(job, signals=3, many_to_many=1), "multi many-to-many, batch 128", 2)
 
 
 def wide() -> Iterator[Row]:
     for cell in ("gru", "lstm"):
-        for units, windows in ((256, 1024), (512, 512)):
+        for units, windows in ((256, 512), (512, 256)):
             job = Job(cell, units, batch=128, windows=windows)
             yield from race(job, f"{units} units, batch 128", 1.3)
 
@@ -168,7 +176,7 @@ def sweeps() -> Iterator[Row]:
     keys = ["model", "input_minutes", "output_minutes", "train_days", "day"]
     for (model, inputs, outputs, train_days, day), same in trials.groupby(keys):
         sizes = {"steps": inputs // 5, "outputs": outputs // 5, "train_days": train_days}
-        sizes |= {"day": day, "unroll": inputs // 5}
+        sizes["day"] = day
         days = same.predict_days.tolist()
         fits.append({"cell": model, "days": days, **{k: int(v) for k, v in sizes.items()}})
         scores.append(same.rmse.tolist())
