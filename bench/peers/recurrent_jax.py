@@ -29,7 +29,7 @@ def initial(job: dict, outputs: int, random: np.random.Generator) -> Weights:
         sums = units * (3 if job["cell"] == "gru" else 4)
         sizes = [(job["signals"], sums, units), (units, sums, units), (units, outputs, units)]
     return [
-        [jnp.float32(random.uniform(-1, 1, shape) / fan**0.5) for shape in ((rows, wide), wide)]
+        [np.float32(random.uniform(-1, 1, shape) / fan**0.5) for shape in ((rows, wide), wide)]
         for rows, wide, fan in sizes
     ]
 
@@ -109,6 +109,7 @@ def shuffled(count: int, batch: int, random: np.random.Generator) -> np.ndarray:
 
 
 def least_seconds(work: Callable, *arguments: Any) -> float:
+    arguments = jax.device_put(arguments)
     compiled = jax.jit(work).lower(*arguments).compile()
     times = []
     for _ in range(3):
@@ -159,20 +160,21 @@ class Sweeper:
         self.began += time.perf_counter() - began
         return result
 
-    def network(self, fit: dict, windows: np.ndarray, tests: np.ndarray, jitted: dict) -> np.ndarray:
+    def network(
+        self, fit: dict, windows: np.ndarray, tests: np.ndarray, jitted: dict
+    ) -> np.ndarray:
         job = {"units": 52, "signals": 1, "many_to_many": 0, "learning_rate": 0.003, **fit}
-        job |= {"by_gate": False, "unroll": fit["steps"]}
+        job |= {"by_gate": False, "unroll": min(fit["steps"], 12)}
         steps, cut = fit["steps"], len(windows) - len(windows) // 10
         training = jax.device_put(windows[: cut - fit["outputs"] + 1, :, None])
         watched, truth = jax.device_put(windows[cut:, :steps, None]), windows[cut:, steps:]
-        began = time.perf_counter()
         state = start(initial(job, fit["outputs"], self.random))
-        self.began += time.perf_counter() - began  # Its small operations are compiled too.
         batches = partial(shuffled, len(training), 128, self.random)
         if not jitted:
             jitted["epoch"] = self.compiled(partial(epoch, job), state, training, batches())
-            jitted["watch"] = self.compiled(partial(forecast, job), state[0], watched)
-            jitted["test"] = self.compiled(partial(forecast, job), state[0], tests[:, :, None])
+            rolled = partial(forecast, {**job, "unroll": 1})  # Unrolling does not speed it up.
+            jitted["watch"] = self.compiled(rolled, state[0], watched)
+            jitted["test"] = self.compiled(rolled, state[0], tests[:, :, None])
         losses, best = [], state[0]
         while len(losses) < 50 and (not losses or len(losses) - 1 - np.argmin(losses) < 5):
             state = jitted["epoch"](state, training, batches())

@@ -70,7 +70,9 @@ def ask_jax(request: dict, core: int = CORES[0], ynnpack: bool = False) -> dict:
     flags += [] if ynnpack else ["--xla_cpu_experimental_ynn_fusion_type="]
     script = Path(__file__).with_name("recurrent_jax.py")
     command = ["taskset", "-c", str(core), jax_python(), str(script), json.dumps(request)]
-    return json.loads(subprocess.check_output(command, env={**os.environ, "XLA_FLAGS": " ".join(flags).strip()}))
+    return json.loads(
+        subprocess.check_output(command, env={**os.environ, "XLA_FLAGS": " ".join(flags).strip()})
+    )
 
 
 def agreement() -> Iterator[Row]:

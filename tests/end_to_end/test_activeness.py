@@ -58,7 +58,9 @@ def of_model(results, name, model):
 
 
 def scaled(values, signal):
-    low, high = np.log1p({"heart_rate": (30, 220), "steps": (0, 1250), "calories": (0, 125)}[signal])
+    low, high = np.log1p(
+        {"heart_rate": (30, 220), "steps": (0, 1250), "calories": (0, 125)}[signal]
+    )
     return (np.log1p(values) - low) / (high - low)
 
 
