@@ -37,7 +37,9 @@ std::vector<Fold> read_folds() {
     const Split split = folds.fold(index);
     const Rows training = undersample(problem.observations(), split.train, 2, folds.random(index));
     const Encoder encoder(inputs, training);
-    const auto encode = [&](const Rows& rows) { return bench::examples_of(problem, inputs, encoder, rows, 2); };
+    const auto encode = [&](const Rows& rows) {
+      return bench::examples_of(problem, inputs, encoder, rows, 2);
+    };
     encoded.push_back({encode(training), encode(split.test), encode({split.test.back()})});
   }
   return encoded;
@@ -70,10 +72,12 @@ Fitted fit_model(const std::string& name, const Examples& examples) {
             model.machines.front().dual_objective};
   }
   if (name == "boosted_trees") {
-    return of_trees(fit_boosted_trees(features, targets, {.trees = 100, .depth = 3, .learning_rate = 0.1}));
+    return of_trees(
+        fit_boosted_trees(features, targets, {.trees = 100, .depth = 3, .learning_rate = 0.1}));
   }
-  return of_trees(name == "tree" ? fit_tree(features, targets, {.depth = 5})
-                                 : fit_forest(features, targets, {.tree = {.depth = 5}, .trees = 100}));
+  return of_trees(name == "tree"
+                      ? fit_tree(features, targets, {.depth = 5})
+                      : fit_forest(features, targets, {.tree = {.depth = 5}, .trees = 100}));
 }
 
 void time_fit(benchmark::State& state, const std::string& name) {
@@ -96,7 +100,8 @@ void share_forecasts(benchmark::State& state, const std::string& name) {
     for (std::size_t index = 0; index < folds().size(); ++index) {
       const Fold& fold = folds()[index];
       const Matrix<double> chances = fit_model(name, fold.training).predict(fold.test.features);
-      bench::share(name + std::to_string(index), std::vector(chances.values().begin(), chances.values().end()));
+      bench::share(name + std::to_string(index),
+                   std::vector(chances.values().begin(), chances.values().end()));
     }
   }
 }
@@ -114,9 +119,12 @@ BENCHMARK(share_rows)->Iterations(1);
 [[maybe_unused]] const bool registered = [] {
   for (const std::string name : {"logistic", "tree", "forest", "svm", "boosted_trees"}) {
     benchmark::RegisterBenchmark(("fit/" + name).c_str(), time_fit, name)->Iterations(5);
-    benchmark::RegisterBenchmark(("many/" + name).c_str(), time_prediction, name, &Fold::test)->Iterations(20);
-    benchmark::RegisterBenchmark(("one/" + name).c_str(), time_prediction, name, &Fold::one_row)->Iterations(500);
-    benchmark::RegisterBenchmark(("forecasts/" + name).c_str(), share_forecasts, name)->Iterations(1);
+    benchmark::RegisterBenchmark(("many/" + name).c_str(), time_prediction, name, &Fold::test)
+        ->Iterations(20);
+    benchmark::RegisterBenchmark(("one/" + name).c_str(), time_prediction, name, &Fold::one_row)
+        ->Iterations(500);
+    benchmark::RegisterBenchmark(("forecasts/" + name).c_str(), share_forecasts, name)
+        ->Iterations(1);
   }
   return true;
 }();

@@ -103,7 +103,9 @@ def race(
                 continue
             times["fit"].append((seconds, peer.name))
             for step, rows in (("one", test[-1:]), ("many", test)):
-                times[step].append((least_seconds(partial(peer.forecast, peer.form(rows))), peer.name))
+                times[step].append(
+                    (least_seconds(partial(peer.forecast, peer.form(rows))), peer.name)
+                )
         quality = same_quality(name, folder, peers[0])
     for step, work, goal in (
         ("fit", f"fit of {training.shape[0]:,} walking rows", target),
@@ -111,7 +113,9 @@ def race(
         ("many", f"prediction of {test.shape[0]:,} rows", 1.5),
     ):
         seconds, peer_name = min(times[step])
-        yield speedup(f"`{name}`, {work}", cases[f"{step}/{name}"]["seconds"], peer_name, seconds, goal)
+        yield speedup(
+            f"`{name}`, {work}", cases[f"{step}/{name}"]["seconds"], peer_name, seconds, goal
+        )
     yield quality
 
 
@@ -130,7 +134,9 @@ def logistic() -> Iterator[Row]:
     options = {"C": 1 / 20, "tol": 2.5e-4, "max_iter": 1000}
     peers = [
         Peer(STOCK, linear_model.LogisticRegression(**options)),
-        Peer(f"{STOCK}'s newton-cg", linear_model.LogisticRegression(solver="newton-cg", **options)),
+        Peer(
+            f"{STOCK}'s newton-cg", linear_model.LogisticRegression(solver="newton-cg", **options)
+        ),
         Peer(INTEL, IntelLogistic(**options)),
     ]
     return race("logistic", peers, settle=settle)

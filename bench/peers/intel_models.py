@@ -13,7 +13,9 @@ class IntelLogistic(sklearnex.linear_model.LogisticRegression):
     def fit(self, inputs: np.ndarray, labels: np.ndarray) -> None:
         daal4py.daalinit(1)
         options = {"max_iter": self.max_iter, "tol": self.tol, "solver": self.solver}
-        path = logistic_regression_path_d4p(inputs, labels, Cs=[self.C], check_input=False, **options)
+        path = logistic_regression_path_d4p(
+            inputs, labels, Cs=[self.C], check_input=False, **options
+        )
         weights = np.ravel(path[0])
         self.coef_, self.intercept_ = weights[None, :-1], weights[-1:]
         self.classes_, self.n_features_in_ = np.unique(labels), inputs.shape[1]

@@ -66,7 +66,8 @@ void choose_columns(const Design& design, std::span<const std::pair<double, std:
     (column < design.columns().first_level ? numbers : ones) += share;
     core.chosen.push_back(column);
     core.sample_size = std::min(affordable, 30 * std::max(size, 1 / share));
-    core.cost = factor_cost + axes * pattern_cost * std::min<double>(core.sample_size, design.patterns());
+    core.cost =
+        factor_cost + axes * pattern_cost * std::min<double>(core.sample_size, design.patterns());
   }
   // A factor is no use while much of the curvature lies outside it.
   double all_shares = 0;

@@ -217,7 +217,8 @@ Solution minimise(const Design& design, const Loss& loss, std::span<const double
     if (solution.iterations == next_refit) {
       const double steps = solution.iterations == 0 ? 0 : 4 + 0.75 * solution.iterations;
       const int spent = descent.precondition(steps * design.step_cost(), stop) / design.step_cost();
-      next_refit = solution.iterations + (solution.iterations > long_fit ? 15 + spent / 2 : 2 * solution.iterations + 4);
+      next_refit = solution.iterations +
+                   (solution.iterations > long_fit ? 15 + spent / 2 : 2 * solution.iterations + 4);
       last_refit = solution.iterations;
     }
     const double enough = options.tolerance * std::max(descent.objective(), least_objective);

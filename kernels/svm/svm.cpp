@@ -153,8 +153,8 @@ void forecast_row(const SvmModel& model, const float* kernel, std::size_t row,
 
 SvmModel fit_svm(const Features& features, const Targets& targets, const SvmOptions& options,
                  const std::stop_token& stop) {
-  if (!(options.c > 0 && options.gamma >= 0 && options.tolerance > 0) ||
-      !std::isfinite(options.c + static_cast<float>(options.gamma))) {
+  if (options.c <= 0 || options.gamma < 0 || options.tolerance <= 0 ||
+      !std::isfinite(options.c + static_cast<float>(options.gamma) + options.tolerance)) {
     throw std::invalid_argument("an SVM needs a finite c above 0, and a finite gamma of 0 or more");
   }
   std::vector<Rows> members(class_weights(targets, features.rows).size());
@@ -191,7 +191,7 @@ SvmForecast predict(const SvmModel& model, const Features& features, int threads
                        .labels = std::vector<std::int32_t>(features.rows),
                        .probabilities = {features.rows, model.coefficients.rows()}};
   svm::Kernel kernel(features, model.support, model.gamma, threads);
-  Matrix<float> values(std::min<std::size_t>(features.rows, 96 * std::max(threads, 1)),
+  Matrix<float> values(std::min<std::size_t>(features.rows, 96 * std::max<std::size_t>(threads, 1)),
                        kernel.length());
   for (std::size_t start = 0; start < features.rows; start += values.rows()) {
     throw_if_stopped(stop);

@@ -206,8 +206,8 @@ TreeEnsemble fit_tree(const Features& features, const Targets& targets, const Tr
 TreeEnsemble fit_forest(const Features& features, const Targets& targets,
                         const ForestOptions& options, const std::stop_token& stop) {
   check_targets(targets, features.rows);
-  if (options.trees == 0 || options.tree.least_leaf_rows == 0 ||
-      !(options.column_share >= 0 && options.column_share <= 1)) {
+  if (options.trees == 0 || options.tree.least_leaf_rows == 0 || std::isnan(options.column_share) ||
+      options.column_share < 0 || options.column_share > 1) {
     throw std::invalid_argument(
         "a forest needs a tree, a row in each leaf, and a share of columns from 0 to 1");
   }

@@ -95,6 +95,8 @@ def test_classifiers_score_as_scikit_learns(tmp_path, classes):
 
 def test_regressors_score_as_scikit_learns(tmp_path):
     for name, rows in beside_peers(tmp_path, 0, REGRESSORS):
-        assert_within_noise(name, (rows.prediction - rows.truth) ** 2, (rows.peer - rows.truth) ** 2)
+        assert_within_noise(
+            name, (rows.prediction - rows.truth) ** 2, (rows.peer - rows.truth) ** 2
+        )
         if name in ("ridge", "tree"):
             assert np.isclose(rows.prediction, rows.peer, atol=1e-4).mean() > 0.98, name

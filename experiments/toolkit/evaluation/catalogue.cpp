@@ -15,13 +15,8 @@ Model svm_model();
 
 const std::vector<Model>& catalogue() {
   static const std::vector<Model> models{
-      logistic_model(),
-      naive_bayes_model(),
-      ridge_model(),
-      tree_model(),
-      forest_model(),
-      boosted_trees_model(),
-      svm_model(),
+      logistic_model(), naive_bayes_model(),   ridge_model(), tree_model(),
+      forest_model(),   boosted_trees_model(), svm_model(),
   };
   return models;
 }
