@@ -30,6 +30,7 @@ class Agenda {
 
   bool has_work() const { return outstanding_ > 0; }
   bool has_ready() const { return !ready_.empty(); }
+  bool is_steered() const { return spec_.is_steered; }
   const Budget& budget() const { return budget_; }
   /// The key of the budget that kept a trial from opening, or empty.
   const std::string& cut_short_by() const { return cut_short_by_; }

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "engine/report/console.hpp"
+#include "engine/study/error.hpp"
 
 namespace gridwalk {
 namespace {
@@ -81,11 +82,15 @@ class Coordinator {
       if (!scheduler_.add(job)) {
         const Task task = agenda_.task_of(job);
         const std::string gpus = job.gpus > 0 ? fmt::format(" and {} GPUs", job.gpus) : "";
-        results_.push_back({.trial_key = task.trial.key,
-                            .fold = task.fold,
-                            .error = fmt::format("needs about {}{}, more than any rank has free",
-                                                 format_bytes(job.memory_bytes), gpus),
-                            .may_retry = true});
+        const std::string cause = fmt::format("needs about {}{}, more than any rank has free",
+                                              format_bytes(job.memory_bytes), gpus);
+        // As a failure it would steer the search by the machine that it happened to run on.
+        if (agenda_.is_steered()) {
+          throw InputError(fmt::format("trial {} {}; the search resumes where there is room",
+                                       task.trial.number, cause));
+        }
+        results_.push_back(
+            {.trial_key = task.trial.key, .fold = task.fold, .error = cause, .may_retry = true});
       }
     }
   }

@@ -1,11 +1,13 @@
 #include "engine/runtime/worker_pool.hpp"
 
+#include <system_error>
 #include <utility>
 
 #include "engine/report/console.hpp"
 #include "engine/runtime/limits.hpp"
 #include "engine/runtime/scheduler.hpp"
 #include "engine/study/host.hpp"
+#include "engine/study/passing_error.hpp"
 #include "kernels/core/instruction_set.hpp"
 #include "kernels/core/stop.hpp"
 
@@ -14,6 +16,19 @@ namespace {
 
 /// A batch that has run this long was misjudged, and gives back its other tasks for idle cores.
 constexpr double longest_batch_seconds = 8 * Scheduler::batch_seconds;
+
+/// Whether the exception being handled came from the machine, rather than from the trial.
+bool may_pass() {
+  try {
+    throw;
+  } catch (const std::exception& error) {
+    return dynamic_cast<const PassingError*>(&error) != nullptr ||
+           dynamic_cast<const std::system_error*>(&error) != nullptr ||
+           dynamic_cast<const std::bad_alloc*>(&error) != nullptr;
+  } catch (...) {
+    return false;
+  }
+}
 
 double seconds_since_1970() {
   return std::chrono::duration<double>(std::chrono::system_clock::now().time_since_epoch()).count();
@@ -145,7 +160,7 @@ void WorkerPool::record_failure(TaskRecord& record, bool is_out_of_time) const {
     return;
   }
   record.error = cause.empty() ? "failed with no message" : cause;
-  record.may_retry = cause == out_of_memory;
+  record.may_retry = may_pass();
 }
 
 }  // namespace gridwalk

@@ -16,6 +16,7 @@
 #include "experiments/activeness/synthesize.hpp"
 #include "experiments/activeness/tables.hpp"
 #include "experiments/toolkit/memo.hpp"
+#include "kernels/stats/folds.hpp"
 
 namespace gridwalk {
 namespace activeness {
@@ -41,7 +42,8 @@ class ActivenessStudy final : public Study {
       : cohort_(std::move(cohort)),
         history_minutes_(spec.evaluation.integer("history_minutes")),
         sweeps_(plan_sweeps(spec.space, activeness_study(), cohort_, history_minutes_)),
-        seed_(spec.seed) {}
+        seed_(spec.seed),
+        is_steered_(spec.is_steered) {}
 
   Texts notes() const override {
     Texts notes = cohort_.notes;
@@ -96,6 +98,9 @@ class ActivenessStudy final : public Study {
   }
 
   Outcome run(const Task& task, const std::stop_token& stop) const override {
+    if (task.fold == final_fold) {
+      return run_on_people_aside(task, stop);
+    }
     const Case one = case_of(task.trial, task.fold);
     Outcome outcome{.test_rows = std::ssize(one.parts.test)};
     Matrix<float> values;
@@ -134,6 +139,34 @@ class ActivenessStudy final : public Study {
   }
 
  private:
+  /// A steered search sets the last fifth of a sweep's people aside, if it has more than one.
+  int people_aside(const Panel& panel) const {
+    const auto people = static_cast<int>(panel.people.size());
+    return is_steered_ && people > 1 ? std::max(1, (people + 2) / 5) : 0;
+  }
+
+  /// Each gets a model of their own, as in any fold, and the scores are their means.
+  Outcome run_on_people_aside(Task task, const std::stop_token& stop) const {
+    const int people = people_aside(panel_named(task.trial.shape.split));
+    Outcome all;
+    std::map<std::string, Reals> scores;
+    for (int person = 0; person < people; ++person) {
+      task.fold = task.trial.shape.folds + person;
+      const Outcome one = run(task, stop);
+      all.train += one.train;
+      all.predict += one.predict;
+      all.train_rows += one.train_rows;
+      all.test_rows += one.test_rows;
+      for (const auto& [name, score] : one.scores) {
+        scores[name].push_back(score);
+      }
+    }
+    for (const auto& [name, each] : scores) {
+      all.scores[name] = FoldMean(each, 0).mean();
+    }
+    return all;
+  }
+
   /// A baseline needs one slot of input, and learns from all days before the test.
   Lengths lengths_of(const Trial& trial, const Panel& panel) const {
     const Setting& setting = trial.setting;
@@ -182,6 +215,8 @@ class ActivenessStudy final : public Study {
       shape.cost += (needs.seconds + cost_of_value * values) / shape.folds;
       shape.memory_bytes = std::max(shape.memory_bytes, needs.bytes + 32 * values);
     }
+    shape.folds -= people_aside(panel);
+    shape.has_rows_aside = people_aside(panel) > 0;
     return shape;
   }
 
@@ -209,6 +244,7 @@ class ActivenessStudy final : public Study {
   std::int64_t history_minutes_;
   std::vector<Sweep> sweeps_;
   std::uint64_t seed_;
+  bool is_steered_;
   std::map<std::string, int> uses_of_fit_;
   /// Only fits that several trials use are kept.
   Memo<Fit> shared_fits_;

@@ -41,6 +41,7 @@ std::unique_ptr<Design> make_design(const Cases& cases, const FoldRequest& reque
   }
   auto design = std::make_unique<Design>(Design{.cases = cases, .split = folds.split()});
   design->note = folds.note();
+  design->final = folds.fold(final_fold);
   for (int fold = 0; fold < folds.count(); ++fold) {
     const Split& split = design->folds.emplace_back(folds.fold(fold));
     design->validation.push_back(choosing ? folds.validation(split.train, fold).test : Rows());
@@ -62,7 +63,10 @@ std::vector<Sleep> estimate_rows(const FittedMethod& method, const Cases& cases,
 class BedtimeStudy final : public Study {
  public:
   BedtimeStudy(Cohort cohort, const Spec& spec)
-      : cohort_(std::move(cohort)), evaluation_(spec.evaluation), seed_(spec.seed) {
+      : cohort_(std::move(cohort)),
+        evaluation_(spec.evaluation),
+        seed_(spec.seed),
+        is_steered_(spec.is_steered) {
     if (evaluation_.texts("split").empty()) {
       throw InputError("evaluation.split names no split");
     }
@@ -105,7 +109,7 @@ class BedtimeStudy final : public Study {
 
   Outcome run(const Task& task, const std::stop_token& stop) const override {
     const Design& design = design_of(task.trial);
-    const Split& split = design.folds.at(task.fold);
+    const Split& split = task.fold == final_fold ? design.final : design.folds.at(task.fold);
     Outcome outcome{.train_rows = task.trial.is_baseline ? std::ssize(split.train) : 0,
                     .test_rows = std::ssize(split.test)};
     Stopwatch stopwatch(task.threads);
@@ -118,7 +122,8 @@ class BedtimeStudy final : public Study {
     outcome.details = to_bytes(method.fitted);
     outcome.held_out = to_bytes(estimates);
     // Only baselines fit anything, so the others have not seen the validation rows.
-    if (const Rows& rows = design.validation[task.fold]; !rows.empty() && !task.trial.is_baseline) {
+    if (!is_steered_ && !task.trial.is_baseline && !design.validation[task.fold].empty()) {
+      const Rows& rows = design.validation[task.fold];
       outcome.validation =
           score_sleep(design.cases, rows, estimate_rows(method, design.cases, rows, stop));
     }
@@ -154,7 +159,8 @@ class BedtimeStudy final : public Study {
       const FoldRequest request{.split = split,
                                 .folds = static_cast<int>(evaluation_.integer("folds")),
                                 .repeats = static_cast<int>(evaluation_.integer("repeats")),
-                                .seed = seed_};
+                                .seed = seed_,
+                                .sets_rows_aside = is_steered_ && evaluation_.flag("choosing")};
       return split == "none" ? without_folds(cases)
                              : make_design(cases, request, evaluation_.flag("choosing"));
     });
@@ -169,7 +175,8 @@ class BedtimeStudy final : public Study {
                      .rows = rows,
                      .cost = (1.0 + design.folds.front().test.size()) *
                              (detects(trial) ? cost_of_detection : cost_of_prediction),
-                     .memory_bytes = 64.0 * rows};
+                     .memory_bytes = 64.0 * rows,
+                     .has_rows_aside = !design.final.test.empty()};
     if (detects(trial) && cohort_.diary == DiaryKind::none) {
       shape.skipped = "there is no diary to score detection against; give one as data.diary";
     } else if (detects(trial) && rows == 0) {
@@ -185,6 +192,7 @@ class BedtimeStudy final : public Study {
   Cohort cohort_;
   Options evaluation_;
   std::uint64_t seed_;
+  bool is_steered_;
   Memo<Cases> cases_;
   Memo<Design> designs_;
 };

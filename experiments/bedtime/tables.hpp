@@ -18,6 +18,8 @@ struct Design {
   /// For each fold, the training rows by which a setting is chosen.
   std::vector<Rows> validation;
   std::string note;
+  /// Tests on the rows that a steered search set aside; there may be none.
+  Split final;
 };
 
 /// Every day that has data, with the default detector's night and the prediction of it.

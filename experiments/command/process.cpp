@@ -18,6 +18,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "engine/study/passing_error.hpp"
 #include "experiments/toolkit/input/files.hpp"
 #include "kernels/core/stop.hpp"
 
@@ -248,7 +249,7 @@ Finished run_process(const Launch& launch, const std::stop_token& stop) {
                                    ? fmt::format("exited with status {}", WEXITSTATUS(*status))
                                    : fmt::format("was ended by signal {}", WTERMSIG(*status));
     const std::string errors = output.end_of_stderr();
-    throw std::runtime_error("the program " + ending + (errors.empty() ? "" : ": " + errors));
+    throw PassingError("the program " + ending + (errors.empty() ? "" : ": " + errors));
   }
   return {.last_line = output.last_line(), .errors = output.end_of_stderr(), .time = time};
 }

@@ -14,6 +14,7 @@
 
 #include "engine/store/file.hpp"
 #include "engine/study/error.hpp"
+#include "engine/study/passing_error.hpp"
 #include "experiments/command/process.hpp"
 
 namespace gridwalk::command {
@@ -173,7 +174,7 @@ std::optional<double> take_amount(Scores& scores, const std::string& name) {
 }  // namespace
 
 void Account::fail(const std::string& cause) const {
-  throw std::runtime_error(errors.empty() ? cause : cause + "; its stderr ends: " + errors);
+  throw PassingError(errors.empty() ? cause : cause + "; its stderr ends: " + errors);
 }
 
 Program::Program(const Spec& spec, const Texts& files, Sources& sources)
@@ -198,7 +199,11 @@ Account Program::run(const Task& task, const TextMap& files, const std::stop_tok
   // Many libraries take no seed above 31 bits.
   values["seed"] = std::to_string(task.seed >> 33U);
   for (const auto& [name, value] : task.trial.setting.values) {
-    values.emplace(name, to_text(value));
+    // To many programs 1.0 is not 1: a share, say, and not a count.
+    const std::string text = to_text(value);
+    const bool looks_whole =
+        std::holds_alternative<double>(value) && text.find_first_of(".e") == std::string::npos;
+    values.emplace(name, looks_whole ? text + ".0" : text);
   }
   Launch launch{.folder = folder_, .environment = environment_for(task)};
   for (const std::string& argument : command_) {

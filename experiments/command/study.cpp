@@ -111,6 +111,9 @@ void check_parameter_names(const Spec& spec, const Texts& metrics) {
 std::unique_ptr<Study> load(Spec spec, Sources& sources, const Resources& resources) {
   const bool has_table = !spec.data.texts("path").empty();
   spec.evaluation.values.emplace("folds", has_table ? EvaluationDefaults().folds : 1);
+  if (!has_table && spec.data.has("target")) {
+    throw InputError("data.target names a column, but there is no table; give data.path or --data");
+  }
   if (!has_table) {
     check_parameter_names(spec, {});
     return std::make_unique<ScoringProgram>(spec, sources);

@@ -108,6 +108,23 @@ def test_a_signal_to_the_whole_job_fails_no_trial(tmp_path, number, victim):
     gridwalk("run", *arguments)
 
 
+def test_a_program_that_failed_for_an_outside_cause_runs_again(tmp_path):
+    script = 'echo $1 >> seen; test -n "$MODULE" && echo 1'
+    arguments = write_spec(tmp_path, script, ["{x}"], "[[space]]\nx = 1.0")
+    gridwalk("run", *arguments, status=1)
+    for _ in range(2):
+        gridwalk("run", *arguments, environment={"MODULE": "there"})
+    assert (tmp_path / "seen").read_text().split() == ["1.0", "1.0"]
+
+
+def test_a_steered_search_waits_for_a_machine_that_has_its_gpu(tmp_path):
+    rest = '[search]\nsampler = "tpe"\ntrials = 5\n[[space]]\nx = { min = 0.0, max = 1.0 }\ngpus = 1'
+    arguments = write_spec(tmp_path, "echo $1", ["{x}"], rest)
+    assert "1 GPUs" in refusal("run", *arguments, environment={"CUDA_VISIBLE_DEVICES": ""})
+    gridwalk("run", *arguments, environment={"CUDA_VISIBLE_DEVICES": "0"})
+    assert list(table(tmp_path / "out.h5", "trials").state) == ["complete"] * 5
+
+
 def test_a_parameter_arrives_as_text(tmp_path):
     texts = ["two words", "it's \"quoted\"", "$(touch ran)", "`touch ran`; *", "{seed}", ""]
     script = 'printf "%s|%s\\n" "$1" "$2" >> seen; echo 0'

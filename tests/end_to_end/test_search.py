@@ -100,6 +100,24 @@ def test_the_winner_is_scored_on_people_whom_the_search_never_saw(unbroken):
     assert f"never saw: {final.auc:.4f}" in gridwalk("show", out).stdout
 
 
+@pytest.mark.parametrize(
+    "study, block",
+    [
+        ("activeness", 'model = "linear"\ninput_minutes = [15, 30, 60]\ntrain_days = 7'),
+        ("bedtime", 'model = "btp_prediction"\nk = { min = 1, max = 9 }'),
+    ],
+)
+def test_studies_with_their_own_folds_set_people_aside_too(tmp_path, study, block):
+    spec, out = tmp_path / "spec.toml", tmp_path / "out.h5"
+    spec.write_text(f'study = "{study}"\n[search]\nsampler = "tpe"\ntrials = 3\n[[space]]\n{block}')
+    gridwalk("run", spec, "--out", out)
+    (choosing,) = table(out, "choosing").itertuples()
+    assert choosing.method == "set_aside" and np.isfinite(choosing.baseline_score)
+    tasks = table(out, "tasks").query(f"trial in {choosing.chosen}")
+    aside = tasks.query("fold == -1").test_rows.item()
+    assert aside > 0 and tasks.test_rows.sum() == table(out, "trials").rows[tasks.trial.min()]
+
+
 def test_on_noise_the_best_trial_beats_chance_and_the_score_of_choosing_does_not(tmp_path):
     (tmp_path / "spec.toml").write_text(NETWORKS)
     settings = ["search.trials=500", "search.pruner=none", "search.objectives=auc"]
