@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <set>
 #include <utility>
 
 #include <fmt/format.h>
@@ -25,38 +26,47 @@ constexpr std::size_t enough_people = 20;
 constexpr Role place_role{"place", "place location building ssid name"};
 constexpr Role place_type_role{"type", "type place_type category"};
 
+using LogOf = std::function<const CategoryLog&(const Person&)>;
+
 struct Context {
   std::string name;
   std::function<Categories(const Person&, const Buckets&)> values;
   /// Optional. Gives a value another name, which several may share.
   std::function<std::string(const std::string&)> rename;
+  /// Where the values come from, if from a log of names.
+  LogOf log;
 };
 
-std::vector<Context> sensed_contexts() {
-  const auto major = [](CategoryLog Sensors::* log) {
-    return [log](const Person& person, const Buckets& buckets) {
-      return majors(*person.sensors.*log, buckets);
-    };
+Context commonest_in(std::string name, const LogOf& log) {
+  const auto values = [log](const Person& person, const Buckets& buckets) {
+    return majors(log(person), buckets);
   };
-  return {{"place", major(&Sensors::places)},
-          {"sound", major(&Sensors::audio)},
+  return {.name = std::move(name), .values = values, .log = log};
+}
+
+std::vector<Context> sensed_contexts() {
+  const auto sensor = [](CategoryLog Sensors::* log) {
+    return [log](const Person& person) -> const CategoryLog& { return *person.sensors.*log; };
+  };
+  return {commonest_in("place", sensor(&Sensors::places)),
+          commonest_in("sound", sensor(&Sensors::audio)),
           {"light",
            [](const Person& person, const Buckets& buckets) {
              return touched(person.sensors->whole_dark, buckets);
            },
            [](const std::string& is_dark) { return is_dark == "yes" ? "dark" : "bright"; }},
-          {"app_category", major(&Sensors::app_categories)}};
+          commonest_in("app_category", sensor(&Sensors::app_categories))};
 }
 
 /// Those of an activity table that are categories.
 std::vector<Context> own_contexts(const Person& anybody) {
   std::vector<Context> contexts;
   for (std::size_t index = 0; index < anybody.own_contexts.size(); ++index) {
-    const auto values = [index](const Person& person, const Buckets& buckets) {
-      return majors(std::get<CategoryLog>(person.own_contexts[index].log), buckets);
+    const auto log = [index](const Person& person) -> const CategoryLog& {
+      return std::get<CategoryLog>(person.own_contexts[index].log);
     };
     if (std::holds_alternative<CategoryLog>(anybody.own_contexts[index].log)) {
-      contexts.push_back({anybody.own_contexts[index].name, values});
+      contexts.push_back(commonest_in(anybody.own_contexts[index].name, log));
     }
   }
   return contexts;
@@ -72,7 +82,7 @@ std::vector<Context> contexts_of(const Person& anybody, const PlaceTypes& types)
       const auto listed = types.find(plain_name(name));
       return listed == types.end() ? "unknown" : listed->second;
     };
-    contexts.insert(place + 1, {"place_type", place->values, type_of});
+    contexts.insert(place + 1, {"place_type", place->values, type_of, place->log});
   }
   return contexts;
 }
@@ -209,10 +219,19 @@ Characterisation::Characterisation(const Cohort& cohort, const DataOptions& form
 Texts Characterisation::notes() const {
   Texts notes;
   const std::vector<Context> contexts = contexts_of(cohort_.people.front(), place_types_);
-  if (std::ranges::count(contexts, "place_type", &Context::name) == 0) {
-    notes.emplace_back(place_types_.empty()
-                           ? "Types of places are not characterised; data.places can name them."
-                           : "data.places is unused, since no column of names is called place.");
+  if (place_types_.empty()) {
+    notes.emplace_back("Types of places are not characterised; data.places can name them.");
+  } else if (const auto types = std::ranges::find(contexts, "place_type", &Context::name);
+             types == contexts.end()) {
+    notes.emplace_back("data.places is unused, since no column of names is called place.");
+  } else {
+    std::set<std::string> logged;
+    for (const Person& person : cohort_.people) {
+      std::ranges::transform(types->log(person).names, std::inserter(logged, logged.end()), plain_name);
+    }
+    const auto typed = std::ranges::count_if(logged, [&](const std::string& place) { return place_types_.contains(place); });
+    notes.push_back(fmt::format("Of {} places in the logs, {} have no type. Of the {} listed with a type, {} are in no log.",
+        logged.size(), std::ssize(logged) - typed, place_types_.size(), std::ssize(place_types_) - typed));
   }
   if (cohort_.people.size() < enough_people) {
     notes.push_back(

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <map>
 #include <utility>
 
@@ -76,6 +77,10 @@ CategoryLog CategoryCounter::finish() {
     }
   }
   const auto key = [](const Tally& tally) { return std::pair(tally.minute, tally.code); };
+  if (std::ranges::adjacent_find(tallies_, std::greater_equal(), key) == tallies_.end()) {
+    tallies_.shrink_to_fit();
+    return {names_.names(), std::move(tallies_)};
+  }
   if (!std::ranges::is_sorted(tallies_, {}, &Tally::minute)) {
     std::ranges::stable_sort(tallies_, {}, &Tally::minute);  // quick on nearly sorted tallies
   }

@@ -36,7 +36,9 @@ SampleCounter::Marks& SampleCounter::marks_at(std::int64_t utc, std::int64_t loc
   const Minute minute = minute_of(local);
   const std::int64_t start = utc - (local - minute * seconds_per_minute);
   if (minutes_.empty() || minutes_.back().utc != start) {
-    minutes_.push_back({start, minute});
+    Marks& added = minutes_.emplace_back();
+    added.utc = start;
+    added.minute = minute;
   }
   return minutes_.back();
 }

@@ -191,6 +191,7 @@ class PersonReader {
   /// Passes over rows with no time, and exact copies of an earlier row of this sensor.
   void for_each_new_row(const TextTable& table, TimeReader times, const auto& read) {
     std::string cells;
+    seen_rows_.reserve(seen_rows_.size() + table.text().size() / 100);  // a long row's bytes
     for (RowCursor row = table.rows(); row.next();) {
       cells.clear();
       for (std::size_t column = 0; column < table.names().size(); ++column) {

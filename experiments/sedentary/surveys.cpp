@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 #include <map>
+#include <ranges>
 
 #include <fmt/ranges.h>
 
@@ -15,6 +16,7 @@ namespace {
 
 constexpr double missing = std::numeric_limits<double>::quiet_NaN();
 constexpr int highest_number = 10;
+constexpr int most_listed_waves = 10;
 /// Where at least this share of a column's answers lie on a scale, any other is a mistake in it.
 constexpr double share_on_scale = 0.8;
 
@@ -93,6 +95,15 @@ class Questionnaire {
   std::size_t items() const { return items_.size(); }
   std::size_t other_columns() const { return other_columns_; }
 
+  /// Counts the rows that are left out by their wave, so that a misspelt "pre" shows.
+  void count_other_waves(std::map<std::string, int>& rows_of_wave) const {
+    for (RowCursor row = table_.rows(); row.next();) {
+      if (!is_before_study(row)) {
+        ++rows_of_wave[quote(row.label(*wave_))];
+      }
+    }
+  }
+
   /// Adds its items to everybody's, from `first_item` on.
   void score(std::size_t first_item, std::map<std::string, Respondent>& people) const {
     std::map<std::string, std::vector<double>> seen;
@@ -122,10 +133,14 @@ class Questionnaire {
     const Ranks* ranks;
   };
 
+  bool is_before_study(const RowCursor& row) const {
+    const std::string wave = wave_ ? plain_name(row.label(*wave_)) : "pre";
+    return wave == "pre" || wave == "prestudy" || wave == "baseline" || wave == "before";
+  }
+
   void for_each_row(const auto& read) const {
     for (RowCursor row = table_.rows(); row.next();) {
-      const std::string wave = wave_ ? plain_name(row.label(*wave_)) : "pre";
-      if (wave == "pre" || wave == "prestudy" || wave == "baseline" || wave == "before") {
+      if (is_before_study(row)) {
         read(row);
       }
     }
@@ -208,10 +223,12 @@ Surveys read_surveys(const std::vector<std::filesystem::path>& files, const Data
   std::map<std::string, Respondent> people;
   std::size_t items = 0;
   Texts left_out;
+  std::map<std::string, int> other_waves;
   for (const std::filesystem::path& path : files) {
     const TextTable table(path, read_text(path), options);
     const Questionnaire questionnaire(table);
     questionnaire.score(items, people);
+    questionnaire.count_other_waves(other_waves);
     items += questionnaire.items();
     if (questionnaire.other_columns() > 0) {
       left_out.push_back(
@@ -242,9 +259,17 @@ Surveys read_surveys(const std::vector<std::filesystem::path>& files, const Data
     surveys.notes.push_back(fmt::format("Left out survey columns that are on no known scale: {}.",
                                         fmt::join(left_out, ", ")));
   }
+  if (!other_waves.empty()) {
+    Texts counts;
+    for (const auto& [wave, rows] : other_waves | std::views::take(most_listed_waves)) {
+      counts.push_back(fmt::format("{} marked {}", rows, wave));
+    }
+    surveys.notes.push_back(fmt::format("Left out survey rows not from before the study: {}{}.", fmt::join(counts, ", "),
+        other_waves.size() > counts.size() ? ", and more" : ""));
+  }
   if (too_few > 0) {
     surveys.notes.push_back(
-        fmt::format("Not clustered, having answered under half of the items: {} people.", too_few));
+        fmt::format("People not clustered, having answered under half of the items: {}.", too_few));
   }
   return surveys;
 }

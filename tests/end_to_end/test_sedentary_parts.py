@@ -124,7 +124,8 @@ def test_a_persons_model_is_that_of_their_rows_alone(tmp_path):
     parts = "[characterisation,similar_people]"
     for name, grouping in {"both": "person", "one": "pooled"}.items():
         setting = f"space.similar_people.grouping={grouping}"
-        run(tmp_path / f"{name}.csv", tmp_path / f"{name}.h5", parts, setting, *own)
+        said = run(tmp_path / f"{name}.csv", tmp_path / f"{name}.h5", parts, setting, *own)
+    assert "Of 3 places in the logs, 1 have no type" in said.stderr
     both, one = (table(tmp_path / f"{name}.h5", "predictions") for name in ("both", "one"))
     np.testing.assert_allclose(
         both[both["participant"] == "b"]["p_active"], one["p_active"], 0, 1e-4

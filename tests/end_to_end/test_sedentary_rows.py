@@ -65,7 +65,7 @@ def test_no_context_looks_past_its_bucket(students, tmp_path):
     """The rows up to a moment stay the same if the logs are cut there, as the phone held them."""
     moment = SPRING + 40 * 3600  # 17:00 on the next day
     cut = shutil.copytree(students, tmp_path / "cut")
-    for path in [*cut.glob("sensing/*/*"), *cut.glob("*/running_*"), *cut.glob("calendar/*")]:
+    for path in [*cut.glob("sensing/*/*_u*"), *cut.glob("*/running_*"), *cut.glob("calendar/*")]:
         log = pd.read_csv(path, index_col=False, float_precision="round_trip")
         times = log["timestamp"] if "timestamp" in log else log.iloc[:, 0]
         if len(log.columns) == 2 and "end" in log.columns[1]:
