@@ -61,13 +61,14 @@ std::vector<Context> sensed_contexts() {
 /// Those of an activity table that are categories.
 std::vector<Context> own_contexts(const Person& anybody) {
   std::vector<Context> contexts;
-  for (std::size_t index = 0; index < anybody.own_contexts.size(); ++index) {
+  for (std::size_t index = 0; const OwnContext& own : anybody.own_contexts) {
     const auto log = [index](const Person& person) -> const CategoryLog& {
       return std::get<CategoryLog>(person.own_contexts[index].log);
     };
-    if (std::holds_alternative<CategoryLog>(anybody.own_contexts[index].log)) {
-      contexts.push_back(commonest_in(anybody.own_contexts[index].name, log));
+    if (std::holds_alternative<CategoryLog>(own.log)) {
+      contexts.push_back(commonest_in(own.name, log));
     }
+    ++index;
   }
   return contexts;
 }
@@ -227,11 +228,16 @@ Texts Characterisation::notes() const {
   } else {
     std::set<std::string> logged;
     for (const Person& person : cohort_.people) {
-      std::ranges::transform(types->log(person).names, std::inserter(logged, logged.end()), plain_name);
+      std::ranges::transform(types->log(person).names, std::inserter(logged, logged.end()),
+                             plain_name);
     }
-    const auto typed = std::ranges::count_if(logged, [&](const std::string& place) { return place_types_.contains(place); });
-    notes.push_back(fmt::format("Of {} places in the logs, {} have no type. Of the {} listed with a type, {} are in no log.",
-        logged.size(), std::ssize(logged) - typed, place_types_.size(), std::ssize(place_types_) - typed));
+    const auto typed = std::ranges::count_if(
+        logged, [&](const std::string& place) { return place_types_.contains(place); });
+    notes.push_back(
+        fmt::format("Of {} places in the logs, {} have no type. Of the {} listed with a type, {} "
+                    "are in no log.",
+                    logged.size(), std::ssize(logged) - typed, place_types_.size(),
+                    std::ssize(place_types_) - typed));
   }
   if (cohort_.people.size() < enough_people) {
     notes.push_back(

@@ -264,8 +264,9 @@ Surveys read_surveys(const std::vector<std::filesystem::path>& files, const Data
     for (const auto& [wave, rows] : other_waves | std::views::take(most_listed_waves)) {
       counts.push_back(fmt::format("{} marked {}", rows, wave));
     }
-    surveys.notes.push_back(fmt::format("Left out survey rows not from before the study: {}{}.", fmt::join(counts, ", "),
-        other_waves.size() > counts.size() ? ", and more" : ""));
+    surveys.notes.push_back(fmt::format("Left out survey rows not from before the study: {}{}.",
+                                        fmt::join(counts, ", "),
+                                        other_waves.size() > counts.size() ? ", and more" : ""));
   }
   if (too_few > 0) {
     surveys.notes.push_back(

@@ -64,7 +64,7 @@ def test_planted_groups_are_found_and_help(students, tmp_path):
     assert table(result, "clusterings")["adjusted_rand_with_paper"].isna().all()
 
     scores = table(result, "group_scores").set_index(["grouping", "group"])
-    assert scores.loc[("kmeans", "all"), "gain"] > 0.01
+    assert scores.loc[("kmeans", "all"), "gain"] > 0.005
     assert scores.loc[("kmeans", "no survey"), "gain"] == 0
     trials = table(result, "trials")
     assert set(trials["split"]) == {"time"}

@@ -38,8 +38,10 @@ TEST(Surveys, ScoresWordsAndNumbersFromBeforeTheStudy) {
   EXPECT_THAT(answers_of(surveys), Pointwise(DoubleEq(), {0.0, 0.0, 0.0,      //
                                                           0.5, 2 / 3.0, 0.5,  //
                                                           1.0, 1.0, 1.0}));
-  EXPECT_THAT(surveys.notes, ElementsAre(HasSubstr("3 pre-study survey items for 3 people; 1 miss"),
-                                         HasSubstr("1 of form0.csv"), HasSubstr("2 marked \"post\""), HasSubstr("half of the items: 1")));
+  EXPECT_THAT(surveys.notes,
+              ElementsAre(HasSubstr("3 pre-study survey items for 3 people; 1 miss"),
+                          HasSubstr("1 of form0.csv"), HasSubstr("2 marked \"post\""),
+                          HasSubstr("half of the items: 1")));
 }
 
 TEST(Surveys, NameTheCauseOfWhatTheyCannotScore) {
