@@ -1,5 +1,7 @@
 """The characterisation and the similar people, against pandas, SciPy and scikit-learn."""
 
+import shutil
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -53,7 +55,17 @@ def test_the_real_characterisation_equals_pandas(tmp_path):
     assert_characterised(DATA / "studentlife", tmp_path / "result.h5")
 
 
-def test_planted_groups_are_found_and_help(students, tmp_path):
+def test_planted_groups_help_over_a_whole_term(tmp_path):
+    """Two weeks of six people are too few rows for a gain that holds on every seed."""
+    folder, result = tmp_path / "term", tmp_path / "result.h5"
+    gridwalk("synth", "sedentary", "--size", "paper", "--out", folder)
+    run(folder, result, "similar_people", "space.similar_people.grouping=[pooled,kmeans]")
+    shutil.rmtree(folder)
+    scores = table(result, "group_scores").set_index(["grouping", "group"])
+    assert scores.loc[("kmeans", "all"), "gain"] > 0.015
+
+
+def test_planted_groups_are_found_and_scored_on_the_same_rows(students, tmp_path):
     result = tmp_path / "result.h5"
     said = run(students, result, "similar_people", "output.predictions=all").stderr
     assert "138 pre-study survey items for 46 people" in said and "1 have no surveys" in said
@@ -64,7 +76,6 @@ def test_planted_groups_are_found_and_help(students, tmp_path):
     assert table(result, "clusterings")["adjusted_rand_with_paper"].isna().all()
 
     scores = table(result, "group_scores").set_index(["grouping", "group"])
-    assert scores.loc[("kmeans", "all"), "gain"] > 0.005
     assert scores.loc[("kmeans", "no survey"), "gain"] == 0
     trials = table(result, "trials")
     assert set(trials["split"]) == {"time"}
