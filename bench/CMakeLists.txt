@@ -16,3 +16,6 @@ endfunction()
 gridwalk_benchmarks(kernels gridwalk::kernels)
 gridwalk_benchmarks(engine gridwalk::engine)
 gridwalk_benchmarks(experiments gridwalk::studies)
+
+add_executable(ask_and_tell engine/ask_and_tell.cpp)
+target_link_libraries(ask_and_tell PRIVATE gridwalk::engine nlohmann_json::nlohmann_json)

@@ -16,7 +16,7 @@ constexpr double front_population = 2;
 /// The chance that a coordinate is crossed, and the chance that it lies on the father's side.
 constexpr double crossing_chance = 0.3;
 constexpr double swapping_chance = 0.5;
-/// On average so many coordinates of a child mutate.
+/// About so many coordinates of a child mutate.
 constexpr double mutations = 1;
 /// The higher these distribution indices, the nearer a child stays to its parents.
 constexpr double crossover_index = 2;

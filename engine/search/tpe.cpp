@@ -9,27 +9,25 @@ namespace gridwalk {
 namespace {
 
 /// The good attempts are this share of those with a result, within two limits.
-constexpr double good_share = 0.15;
-constexpr double fewest_good = 3;
+constexpr double good_share = 0.22;
+constexpr double fewest_good = 5;
 constexpr double most_good = 25;
-/// A front of several objectives takes this many times more of them to outline.
-constexpr double front_factor = 2;
 /// A good attempt's weight is 1 / (1 + its rank) to this power.
 constexpr double rank_power = 0.8;
 /// A bell's deviation is this much of the good attempts' own along its axis...
-constexpr double spread_share = 0.6;
+constexpr double spread_share = 0.85;
 /// ...and at least `first_deviation` / (trials for each axis) ^ `narrowing`.
-constexpr double first_deviation = 0.25;
-constexpr double narrowing = 0.7;
+constexpr double first_deviation = 0.3;
+constexpr double narrowing = 0.9;
 /// A step is at least this much of the distance between two whole numbers.
-constexpr double cell_share = 0.4;
-/// On average so many ordered coordinates of a candidate are drawn afresh.
-constexpr double strays = 0.3;
+constexpr double cell_share = 0.8;
+/// About so many ordered coordinates of a candidate are drawn afresh.
+constexpr double strays = 0.5;
 /// The chance of that for a choice with no order.
-constexpr double category_stray = 0.3;
+constexpr double category_stray = 0.5;
 /// The uniform distribution counts as so many trials.
 constexpr double prior_trials = 1;
-constexpr double candidate_count = 24;
+constexpr std::size_t candidate_count = 32;
 /// Older trials are forgotten unless good, so that a suggestion's time has a bound.
 constexpr std::size_t remembered_trials = 16'384;
 
@@ -69,8 +67,7 @@ class Tpe final : public Strategy {
   }
 
   std::vector<Point> candidates(const Elite& elite, Random& random) const override {
-    const double count = std::clamp(good_share * elite.entered(), fewest_good, most_good) *
-                         (elite.has_several_objectives() ? front_factor : 1);
+    const double count = std::clamp(good_share * elite.entered(), fewest_good, most_good);
     const Members good = elite.best(static_cast<std::size_t>(count));
     Parzen promising(family_.axes().size(), good.size());
     std::vector<double> weights;
