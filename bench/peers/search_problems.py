@@ -165,7 +165,9 @@ def classifier_losses(model: str, grids: Sequence[np.ndarray]) -> list[float]:
     for train, test in StratifiedKFold(3, shuffle=True, random_state=0).split(rows, classes):
         folds.append((StandardScaler().fit(rows[train]).transform(rows), train, test))
 
-    def auc(setting: Sequence[float], scaled: np.ndarray, train: np.ndarray, test: np.ndarray) -> float:
+    def auc(
+        setting: Sequence[float], scaled: np.ndarray, train: np.ndarray, test: np.ndarray
+    ) -> float:
         fitted = CLASSIFIERS[model](*setting).fit(scaled[train], classes[train])
         if model == "tree":
             return roc_auc_score(classes[test], fitted.predict_proba(scaled[test])[:, 1])

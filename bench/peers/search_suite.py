@@ -26,7 +26,9 @@ PROBLEMS = {problem.name: problem for problem in ONE_OBJECTIVE + TWO_OBJECTIVES}
 # Each comparison is with whichever of a sampler's peers did best in it.
 PEERS: dict[str, dict[str, Callable[..., BaseSampler]]] = {
     "tpe": {
-        "TPE, constant liar": partial(TPESampler, multivariate=True, group=True, constant_liar=True),
+        "TPE, constant liar": partial(
+            TPESampler, multivariate=True, group=True, constant_liar=True
+        ),
         "TPE": partial(TPESampler, multivariate=True, group=True),
     },
     "evolution": {
@@ -76,7 +78,9 @@ def our_search(name: str, sampler: str, seed: int) -> np.ndarray:
     request = {"sampler": sampler, "seed": seed, "lag": LAG, "trials": max(BUDGETS)}
     command = [BUILD / "bench" / "ask_and_tell"]
     losses = []
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as ours:
+    with subprocess.Popen(
+        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+    ) as ours:
         assert ours.stdin and ours.stdout
         tell = partial(print, file=ours.stdin, flush=True)
         tell(json.dumps({**request, "space": problem.space}, default=asdict))
@@ -118,7 +122,9 @@ def quality(sampler: str) -> Iterator[Row]:
                 peer, theirs = min(rivals.items(), key=lambda rival: np.median(rival[1]))
                 test = mannwhitneyu(ours, theirs)
                 is_ahead = test.statistic < ours.size * theirs.size / 2
-                verdicts.append("level" if test.pvalue > 0.05 else "better" if is_ahead else "worse")
+                verdicts.append(
+                    "level" if test.pvalue > 0.05 else "better" if is_ahead else "worse"
+                )
                 yield Row(
                     f"`{sampler}`, {name}: median {measure} of {budget} trials",
                     f"{sign * np.median(ours):.5g}",
@@ -152,7 +158,9 @@ def peer_suggestion_seconds(trials: int, objectives: int) -> float:
     study = optuna.create_study(directions=["minimize"] * objectives, sampler=sampler)
     for point in np.random.default_rng(1).uniform(-5, 5, (trials, len(space))):
         values = dict(zip(space, point, strict=True))
-        study.add_trial(optuna.create_trial(params=values, distributions=space, values=losses(point)))
+        study.add_trial(
+            optuna.create_trial(params=values, distributions=space, values=losses(point))
+        )
 
     def one_trial() -> None:
         trial = study.ask(space)
