@@ -182,7 +182,9 @@ def quantities(text: str) -> list[float]:
 def estimates() -> Iterator[Row]:
     """What `plan` foretells, against a run of the same spec."""
     dense, table = dense_fold(50), scratch("dense.csv")
-    pd.DataFrame(dense.numbers).add_prefix("x").assign(target=dense.labels).to_csv(table, index=False)
+    pd.DataFrame(dense.numbers).add_prefix("x").assign(target=dense.labels).to_csv(
+        table, index=False
+    )
     cases = [("walking", STEPS, w) for w in (list(SMALL), [700] * 3, *drawn_networks()[:2])]
     for study, data, widths in [*cases, ("table", table, list(SMALL)), ("table", table, [900] * 3)]:
         spec, out = scratch("network.toml"), scratch("network.h5")

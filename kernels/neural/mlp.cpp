@@ -1,6 +1,7 @@
 #include "kernels/neural/mlp.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 #include <stdexcept>
 #include <utility>
@@ -152,7 +153,7 @@ MlpFit fit_mlp(const LabelledRows& training, const std::optional<LabelledRows>& 
   if (std::ranges::count(options.widths, 0) > 0) {
     throw std::invalid_argument("every layer needs a width of at least 1");
   }
-  if (!(options.dropout >= 0 && options.dropout < 1)) {
+  if (std::isnan(options.dropout) || options.dropout < 0 || options.dropout >= 1) {
     throw std::invalid_argument("dropout must be at least 0 and below 1");
   }
   check(training, training.targets.classes);

@@ -123,7 +123,7 @@ std::vector<Tensor> train(Network& network, TrainingState& state, const Training
     return options.patience > 0 && !epochs.empty() && epochs.back().validation.has_value();
   };
   while (epochs.size() < options.epochs &&
-         !(stops_early() && epochs.size() - state.best_epoch >= options.patience)) {
+         (!stops_early() || epochs.size() - state.best_epoch < options.patience)) {
     if (stops_early() && state.best_epoch == epochs.size()) {
       copy_weights(state.adam.weights, state.best_weights, workers);
     }
