@@ -95,13 +95,14 @@ class ProductSearch final : public NeighbourSearch {
     const Blocks groups = evenly(queries.size(), Blocks{queries.size(), most_grouped}.count());
     const std::size_t threads = workers_.threads;
     const Blocks stripes = evenly(order.size(), threads / std::gcd(threads, groups.count()));
-    Matrix<Shortlist> lists(stripes.count(), queries.size());
+    std::vector lists(stripes.count(), std::vector<Shortlist>(queries.size()));
     Matrix<Neighbour> nearest(stripes.count(), queries.size());
     parallel_for(groups.count() * stripes.count(), workers_.threads, [&](std::size_t item) {
       const std::size_t stripe = item % stripes.count();
       const std::size_t group = item / stripes.count();
       search_panels(groups.part(group, queries), stripes.part(stripe, std::span(order)),
-                    groups.part(group, lists.row(stripe)), groups.part(group, nearest.row(stripe)));
+                    groups.part(group, std::span(lists[stripe])),
+                    groups.part(group, nearest.row(stripe)));
     });
 
     std::vector<Neighbour> found(queries.size());
@@ -109,7 +110,7 @@ class ProductSearch final : public NeighbourSearch {
       Shortlist& kept = shortlists_[queries[index]] = {};
       for (std::size_t stripe = 0; stripe < stripes.count(); ++stripe) {
         found[index] = std::min(found[index], nearest(stripe, index));
-        kept.join(lists(stripe, index));
+        kept.join(lists[stripe][index]);
       }
     }
     return found;

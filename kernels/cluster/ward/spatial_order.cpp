@@ -53,7 +53,7 @@ void select_least(Keys keys, std::size_t count) {
 /// The column in which a sample of the points varies most.
 std::size_t widest_column(const Matrix<double>& points, Keys keys) {
   const std::size_t step = std::max<std::size_t>(keys.size() / 48, 2);
-  const double samples = (keys.size() + step - 1) / step;
+  const std::size_t samples = (keys.size() + step - 1) / step;
   std::size_t widest = 0;
   double largest = 0;
   for (std::size_t column = 0; column < points.columns(); ++column) {

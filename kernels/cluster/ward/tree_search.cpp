@@ -63,7 +63,7 @@ class TreeSearch final : public NeighbourSearch {
 
   /// Merges leave holes and swollen boxes, so the tree is built anew as the clusters thin out.
   void start_round() override {
-    if (clusters_.count() > 0.7 * slots_.size()) {
+    if (clusters_.count() > 0.6 * slots_.size()) {
       return;
     }
     tree_ = {};
