@@ -133,21 +133,33 @@ Table sweeps_table(std::span<const CompleteTrial> trials, std::span<const Sweep>
   constexpr std::array shown{"model",          "layout",     "hidden",      "input_minutes",
                              "output_minutes", "train_days", "predict_days"};
   std::ranges::for_each(shown, [&](const char* name) { table.declare(name, 0L); });
+  const auto add = [&](const std::string& sweep, const CompleteTrial& complete) {
+    const Trial& trial = *complete.trial;
+    add_scores(table, pooled_tally(complete).errors, [&] {
+      table.row().set("sweep", sweep).set("trial", trial.number);
+      for (const char* name : shown) {
+        if (trial.setting.has(name)) {
+          table.set(name, trial.setting.at(name));
+        }
+      }
+      table.set("split", trial.shape.split);
+    });
+  };
   for (const Sweep& sweep : sweeps) {
     for (const CompleteTrial& complete : trials) {
-      const Trial& trial = *complete.trial;
-      const auto start_row = [&] {
-        table.row().set("sweep", sweep.name).set("trial", trial.number);
-        for (const char* name : shown) {
-          if (trial.setting.has(name)) {
-            table.set(name, trial.setting.at(name));
-          }
-        }
-        table.set("people", std::ssize(complete.folds));
-      };
-      if (sweep.holds(trial)) {
-        add_scores(table, pooled_tally(complete).errors, start_row);
+      if (sweep.holds(*complete.trial)) {
+        add(sweep.name, complete);
       }
+    }
+  }
+  // What an earlier spec ran into the same file stays, under its block's name.
+  for (const CompleteTrial& complete : trials) {
+    const Trial& trial = *complete.trial;
+    const auto has_listed = [&](const Sweep& sweep) {
+      return (trial.is_baseline || sweep.name == trial.block) && sweep.holds(trial);
+    };
+    if (std::ranges::none_of(sweeps, has_listed)) {
+      add(trial.block, complete);
     }
   }
   return table.finish();

@@ -34,7 +34,7 @@ struct CellShape {
   std::size_t memo() const { return (cell == Cell::gru ? 4 : 5) * block(); }
 };
 
-/// Sums and slopes need a further line of room after their columns.
+/// Sums and slopes need room for the whole last vector of their last gate. `after` may be `before`.
 struct CellStep {
   ConstFloatView input_sums;
   ConstFloatView state_sums;

@@ -7,8 +7,11 @@
 namespace gridwalk {
 namespace {
 
-/// A wide layer's weights do not fit the cache, so more windows share each reading of them.
-std::size_t tile_windows(const ForecasterShape& shape) {
+std::size_t tile_windows(const ForecasterShape& shape, bool learning) {
+  if (shape.recurrent && !learning) {
+    return RecurrentColumns::most_windows;
+  }
+  // A wide layer's weights do not fit the cache, so more windows share each reading of them.
   return shape.recurrent && shape.recurrent->units <= 128 ? 32 : 128;
 }
 
@@ -40,15 +43,17 @@ void add_to(FloatView sums, ConstFloatView values) {
 
 }  // namespace
 
-void PackedWeights::pack_for_forecasts(Workers& workers) {
-  transposed.resize(tensors.size());
+void PackedWeights::pack_for_forecasts() {
   if (shape.recurrent) {
-    from_state.pack(tensors[ForecasterShape::state_weights].view(), workers);
+    for_columns.pack(*shape.recurrent, tensors);
   }
 }
 
 void PackedWeights::pack_for_learning(Workers& workers) {
-  pack_for_forecasts(workers);
+  if (shape.recurrent) {
+    from_state.pack(tensors[ForecasterShape::state_weights].view(), workers);
+  }
+  transposed.resize(tensors.size());
   // Only the first weights, which read the data, pass no slopes back.
   for (std::size_t tensor = 2; tensor < tensors.size(); tensor += 2) {
     transposed[tensor].pack_transposed(tensors[tensor].view(), workers);
@@ -69,13 +74,14 @@ void ForecastPass::Tile::drop(FloatView values, std::size_t step, std::size_t la
 ForecastPass::ForecastPass(const PackedWeights& weights)
     : weights_(weights), shape_(weights.shape), values_(shape_.dense_layers() + 1) {
   if (shape_.recurrent) {
+    columns_.emplace(*shape_.recurrent, shape_.signals);
     recurrent_.emplace(*shape_.recurrent, shape_.signals, shape_.input_steps);
   }
 }
 
 void ForecastPass::for_each_tile(const Windows& windows, Stretch part, const Lesson* lesson,
                                  const auto& body) const {
-  const std::size_t most = tile_windows(shape_);
+  const std::size_t most = tile_windows(shape_, lesson != nullptr);
   for (std::size_t first = part.first; first < part.end(); first += most) {
     const auto origins = windows.origins.subspan(first, std::min(most, part.end() - first));
     body(Tile{{windows.series, origins}, first, lesson});
@@ -107,16 +113,17 @@ void ForecastPass::gather(const Tile& tile) {
   }
 }
 
-FloatView ForecastPass::run_dense_layers(ConstFloatView features, const Tile& tile,
+FloatView ForecastPass::run_dense_layers(ConstFloatView features, bool in_columns, const Tile& tile,
                                          std::size_t step) {
   for (std::size_t layer = 0; layer < shape_.dense_layers(); ++layer) {
     const Tensor& weights = weights_.tensors[shape_.dense_weights(layer)];
     const Tensor& bias = weights_.tensors[shape_.dense_weights(layer) + 1];
     const bool hidden = layer + 1 < shape_.dense_layers();
-    values_[layer + 1].reshape(features.rows, weights.columns());
+    values_[layer + 1].reshape(tile.windows.origins.size(), weights.columns());
     const FloatView sums = values_[layer + 1].view();
     multiply_small(features, weights.view(), sums,
-                   {.addend = hidden ? ConstFloatView() : repeated(bias)});
+                   {.transpose_left = in_columns && layer == 0,
+                    .addend = hidden ? ConstFloatView() : repeated(bias)});
     if (hidden) {
       traces_.reshape(1, sums.columns);
       rectify(sums, bias.row(0).data(), traces_.row(0).data());
@@ -129,29 +136,32 @@ FloatView ForecastPass::run_dense_layers(ConstFloatView features, const Tile& ti
 
 void ForecastPass::forecast(const Windows& windows, FloatView forecasts) {
   for_each_tile(windows, {0, windows.origins.size()}, nullptr, [&](const Tile& tile) {
-    const auto give_output = [&](std::size_t step, FloatView features) {
+    const auto give_output = [&](std::size_t step, ConstFloatView features) {
       if (!gives_output(step)) {
         return;
       }
-      const FloatView outputs = run_dense_layers(features, tile, step);
+      const FloatView outputs = run_dense_layers(features, columns_.has_value(), tile, step);
       const std::size_t column = shape_.many_to_many ? step * shape_.signals : 0;
       for (std::size_t row = 0; row < outputs.rows; ++row) {
         std::ranges::copy(outputs.row(row), &forecasts.row(tile.first + row)[column]);
       }
     };
-    gather(tile);
-    if (recurrent_) {
-      recurrent_->forward(recurrent_weights(), false, std::cref(give_output));
+    const std::size_t steps = shape_.input_steps;
+    if (columns_) {
+      for (std::size_t step = 0; step < steps; ++step) {
+        give_output(step, columns_->advance(weights_.for_columns, tile.windows, step, steps));
+      }
     } else {
-      give_output(shape_.input_steps - 1, values_[0].view());
+      gather(tile);
+      give_output(steps - 1, values_[0].view());
     }
   });
 }
 
 double ForecastPass::learn_dense_layers(const Tile& tile, std::size_t step) {
   const Lesson& lesson = *tile.lesson;
-  const double squares = compare(run_dense_layers(values_[0].view(), tile, step), tile.windows,
-                                 shape_.many_to_many ? step : 0, lesson.scale);
+  const double squares = compare(run_dense_layers(values_[0].view(), false, tile, step),
+                                 tile.windows, shape_.many_to_many ? step : 0, lesson.scale);
   static constexpr float one = 1;
   const ConstFloatView ones{&one, values_[0].rows(), 1, 0};
   for (std::size_t layer = shape_.dense_layers(); layer-- > 0;) {
@@ -189,7 +199,7 @@ double ForecastPass::learn_recurrent(const Tile& tile) {
     tile.drop(slopes_.view(), step, 0);
     add_to(slopes, slopes_.view());
   };
-  recurrent_->forward(recurrent_weights(), true, [](std::size_t, FloatView) {});
+  recurrent_->forward(recurrent_weights());
   recurrent_->backward(recurrent_weights(), std::cref(add_slopes));
   return loss;
 }

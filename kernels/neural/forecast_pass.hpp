@@ -7,6 +7,7 @@
 
 #include "kernels/core/random.hpp"
 #include "kernels/neural/forecaster.hpp"
+#include "kernels/neural/recurrent_columns.hpp"
 #include "kernels/neural/recurrent_layer.hpp"
 #include "kernels/neural/small_product.hpp"
 
@@ -16,12 +17,13 @@ namespace gridwalk {
 struct PackedWeights {
   const ForecasterShape& shape;
   const std::vector<Tensor>& tensors;
+  ColumnWeights for_columns;
   PackedFactor from_state;
   /// By the number of the tensor, for those that slopes go back through.
   std::vector<PackedFactor> transposed;
 
-  /// Call these after the weights have changed.
-  void pack_for_forecasts(Workers& workers);
+  /// Call the one that fits after the weights have changed.
+  void pack_for_forecasts();
   void pack_for_learning(Workers& workers);
 };
 
@@ -63,13 +65,16 @@ class ForecastPass {
   RecurrentWeights recurrent_weights() const;
   bool gives_output(std::size_t step) const;
   void gather(const Tile& tile);
-  FloatView run_dense_layers(ConstFloatView features, const Tile& tile, std::size_t step);
+  /// `in_columns` if the features have a column for each window.
+  FloatView run_dense_layers(ConstFloatView features, bool in_columns, const Tile& tile,
+                             std::size_t step);
   /// Returns the loss, and leaves the slopes in the features in `slopes_`, if anything needs them.
   double learn_dense_layers(const Tile& tile, std::size_t step);
   double learn_recurrent(const Tile& tile);
 
   const PackedWeights& weights_;
   const ForecasterShape& shape_;
+  std::optional<RecurrentColumns> columns_;
   std::optional<RecurrentLayer> recurrent_;
   /// The features, then what each dense layer gives.
   std::vector<Tensor> values_;

@@ -11,7 +11,7 @@ namespace gridwalk {
 namespace {
 
 /// Windows to forecast between two looks at the stop token.
-constexpr std::size_t forecast_batch = 1024;
+constexpr std::size_t forecast_batch = 32 * RecurrentColumns::most_windows;
 
 /// Gives each thread a fixed share of some windows, so that sums over them repeat bit for bit.
 class Crew {
@@ -96,7 +96,7 @@ class ForecastNetwork final : public Network {
     if (origins.empty()) {
       return std::nullopt;
     }
-    weights_.pack_for_forecasts(workers_);
+    weights_.pack_for_forecasts();
     double squares = 0;
     for (std::size_t first = 0; first < origins.size(); first += forecast_batch) {
       const auto some = origins.subspan(first, std::min(forecast_batch, origins.size() - first));
@@ -192,7 +192,7 @@ Matrix<float> forecast(const ForecastModel& model, const Windows& windows, int t
   check_windows(model.shape, windows, false);
   Workers workers(threads, stop);
   PackedWeights weights{model.shape, model.weights};
-  weights.pack_for_forecasts(workers);
+  weights.pack_for_forecasts();
   Matrix<float> forecasts(windows.origins.size(), model.shape.output_steps * model.shape.signals);
   Crew(weights, threads, workers).forecast(windows, view(forecasts));
   return forecasts;

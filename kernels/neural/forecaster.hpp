@@ -38,8 +38,7 @@ struct ForecasterShape {
   std::size_t outputs() const { return (many_to_many ? 1 : output_steps) * signals; }
 
   // Where the tensors stand in a list of weights. Each has a row for each input, and is followed
-  // by its bias, which is one row.
-  static constexpr std::size_t input_weights = 0;
+  // by its bias, which is one row. A recurrent layer's weights from the input come first.
   static constexpr std::size_t state_weights = 2;
   std::size_t dense_weights(std::size_t layer) const { return (recurrent ? 4 : 0) + 2 * layer; }
   std::size_t dense_layers() const { return widths.size() + 1; }

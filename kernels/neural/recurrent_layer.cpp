@@ -34,14 +34,13 @@ FloatView RecurrentLayer::inputs(std::size_t windows) {
   return inputs_.view().column_range(0, signals_);
 }
 
-void RecurrentLayer::forward(const RecurrentWeights& weights, bool remember,
-                             const Visit& read_output) {
+void RecurrentLayer::forward(const RecurrentWeights& weights) {
   const FloatView input_sums = roomy(input_sums_, windows_, shape_.sums());
   const FloatView state_sums = roomy(state_sums_, windows_, shape_.sums());
-  states_.reshape((remember ? steps_ + 1 : 1) * windows_, shape_.state());
-  memos_.reshape((remember ? steps_ : 1) * windows_, shape_.memo());
+  states_.reshape((steps_ + 1) * windows_, shape_.state());
+  memos_.reshape(steps_ * windows_, shape_.memo());
   const auto at = [&](Tensor& tensor, std::size_t step) {
-    return tensor.view().row_range(remember ? step * windows_ : 0, windows_);
+    return tensor.view().row_range(step * windows_, windows_);
   };
   clear(at(states_, 0));
   for (std::size_t step = 0; step < steps_; ++step) {
@@ -53,7 +52,6 @@ void RecurrentLayer::forward(const RecurrentWeights& weights, bool remember,
     weights.from_state.multiply(before.column_range(0, step == 0 ? 0 : shape_.units), state_sums,
                                 repeated(weights.tensors[3]));
     step_forward(shape_, {input_sums, state_sums, before, after, at(memos_, step)});
-    read_output(step, after.column_range(0, shape_.units));
   }
 }
 

@@ -14,13 +14,13 @@ struct RecurrentWeights {
   /// From the input, its bias, from the state, and its bias.
   std::span<const Tensor, 4> tensors;
   const PackedFactor& from_state;
-  const PackedFactor& to_state;  ///< the same, transposed; only the way back reads it
+  const PackedFactor& to_state;  ///< the same, transposed
 };
 
 /// Takes a few windows through all their steps, and back. It keeps its memory between calls.
 class RecurrentLayer {
  public:
-  /// Gets a step and the layer's output at it, or the slopes of the loss in that output.
+  /// Gets a step and the slopes of the loss in its output.
   using Visit = std::function<void(std::size_t, FloatView)>;
 
   RecurrentLayer(CellShape shape, std::size_t signals, std::size_t steps)
@@ -29,8 +29,7 @@ class RecurrentLayer {
   /// Starts on new windows. The caller fills the result: all windows' rows for each step in turn.
   FloatView inputs(std::size_t windows);
 
-  /// Only with `remember` can `output` and `backward` follow.
-  void forward(const RecurrentWeights& weights, bool remember, const Visit& read_output);
+  void forward(const RecurrentWeights& weights);
   ConstFloatView output(std::size_t step) const;
 
   void clear_gradient();

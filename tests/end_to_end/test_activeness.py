@@ -325,6 +325,7 @@ def test_a_sweep_keeps_its_days_and_people_and_a_wider_one_is_not_mixed_in(tmp_p
     trials = table(results, "trials").query("baseline == 0")
     wide = "time (day 4 on, people 1-2,4)"
     assert trials.split.tolist() == ["time (day 2 on, people 1-5)", wide, wide]
+    assert set(trials.trial) <= set(table(results, "sweeps").trial)
     tested = table(results, "predictions").groupby("trial")
     for trial in trials.trial[1:]:
         assert set(tested.get_group(trial).participant) == {"a", "b", "d"}
