@@ -11,6 +11,7 @@ function(gridwalk_tests root layer)
     file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
     add_executable(${name} ${sources})
     target_link_libraries(${name} PRIVATE ${layer} GTest::gmock GTest::gtest_main)
+    gridwalk_join_sources(${name})
     # Assertion macros compile several times faster this way.
     target_compile_options(${name} PRIVATE -O1)
     add_test(NAME ${folder} COMMAND ${name} --gtest_brief=1)

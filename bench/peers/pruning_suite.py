@@ -58,7 +58,9 @@ def network_search() -> Iterator[Row]:
         budget = f"budget.core_hours={random['spent'].max() / 3600}"
         settings = ["search.sampler=tpe", "search.pruner=halving", "search.lag=2"]
         plain.append(seconds_to_reach(random, goal))
-        steered.append(seconds_to_reach(search(seed, *settings, "search.trials=2000", budget), goal))
+        steered.append(
+            seconds_to_reach(search(seed, *settings, "search.trials=2000", budget), goal)
+        )
     ratios = [theirs / ours for theirs, ours in zip(plain, steered, strict=True)]
     each = ", ".join(f"{ratio:.1f}" for ratio in ratios)
     yield Row(

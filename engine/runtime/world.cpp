@@ -50,14 +50,14 @@ std::string as_text(const Bytes& bytes) {
   return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
 }
 
-struct Transfer {
-  std::string bytes;
-  MPI_Request request = MPI_REQUEST_NULL;
-};
-
 }  // namespace
 
 struct World::Transfers {
+  struct Transfer {
+    std::string bytes;
+    MPI_Request request = MPI_REQUEST_NULL;
+  };
+
   std::list<Transfer> outgoing;
   std::list<Transfer> incoming;
 };
@@ -80,7 +80,7 @@ World::World() {
 
 World::~World() {
   if (transfers_) {
-    for (Transfer& transfer : transfers_->outgoing) {
+    for (auto& transfer : transfers_->outgoing) {
       await(transfer.request);
     }
     MPI_Finalize();
@@ -159,7 +159,7 @@ void World::together(const std::function<void()>& step) {
 
 void World::send(int to, std::string message) {
   const int count = as_count(message.size());
-  Transfer& transfer = transfers_->outgoing.emplace_back(Transfer{std::move(message)});
+  auto& transfer = transfers_->outgoing.emplace_back(Transfers::Transfer{std::move(message)});
   MPI_Isend(transfer.bytes.data(), count, MPI_BYTE, to, 0, MPI_COMM_WORLD, &transfer.request);
 }
 
@@ -168,7 +168,7 @@ std::optional<std::string> World::receive() {
     return {};
   }
   auto& [outgoing, incoming] = *transfers_;
-  outgoing.remove_if([](Transfer& transfer) { return is_done(transfer.request); });
+  outgoing.remove_if([](auto& transfer) { return is_done(transfer.request); });
   // Open MPI's probe looks before it makes progress, so a new message shows only the second time.
   for (int misses = 0; misses < 2;) {
     int found = 0;
@@ -181,7 +181,7 @@ std::optional<std::string> World::receive() {
     }
     int count = 0;
     MPI_Get_count(&status, MPI_BYTE, &count);
-    Transfer& transfer = incoming.emplace_back(Transfer{std::string(count, '\0')});
+    auto& transfer = incoming.emplace_back(Transfers::Transfer{std::string(count, '\0')});
     MPI_Imrecv(transfer.bytes.data(), count, MPI_BYTE, &message, &transfer.request);
   }
   if (incoming.empty() || !is_done(incoming.front().request)) {

@@ -63,8 +63,9 @@ void serialize(auto& archive, Trial& trial) {
 
 void serialize(auto& archive, Outcome& outcome) {
   archive(outcome.scores, outcome.validation, outcome.train, outcome.predict, outcome.train_rows,
-          outcome.test_rows, outcome.epochs, outcome.iterations, outcome.cost, outcome.curve,
-          outcome.is_pruned, outcome.details, outcome.held_out);
+          outcome.test_rows, outcome.epochs, outcome.iterations, outcome.cost,
+          outcome.training_losses, outcome.validation_losses, outcome.curve, outcome.is_pruned,
+          outcome.details, outcome.held_out);
 }
 
 void serialize(auto& archive, Placement& place) {

@@ -92,6 +92,8 @@ struct Trial {
 /// Trials are compared only with those of the same target and split, which share this name.
 std::string contest_of(const Trial& trial);
 
+class Checkpoint;
+
 /// One trial on one fold.
 struct Task {
   Trial trial;
@@ -104,6 +106,8 @@ struct Task {
   bool for_predictions = false;
   /// The devices that are this task's alone, as CUDA_VISIBLE_DEVICES names them.
   Texts gpus;
+  /// Where a long fit keeps its state between starts. It may be null.
+  Checkpoint* checkpoint = nullptr;
 
   /// Whether a study that trains in epochs should ask `trial.pruning` after this one.
   bool is_rung(std::int64_t epoch) const {
@@ -124,6 +128,9 @@ struct Outcome {
   std::int64_t iterations = 0;
   /// The work done, counted and never timed, where it was not the shape's stated cost.
   std::optional<double> cost;
+  /// By epoch. There are no validation losses if the fit had no validation rows.
+  std::vector<double> training_losses;
+  std::vector<double> validation_losses;
   RungLosses curve;
   bool is_pruned = false;
   /// Anything that `summarise` needs from every task. It is always stored, so keep it small.

@@ -14,7 +14,6 @@
 namespace gridwalk::sedentary {
 namespace {
 
-constexpr double missing = std::numeric_limits<double>::quiet_NaN();
 constexpr int highest_number = 10;
 constexpr int most_listed_waves = 10;
 /// Where at least this share of a column's answers lie on a scale, any other is a mistake in it.
@@ -122,7 +121,7 @@ class Questionnaire {
                         quote(name)));
       }
       Respondent& person = people.try_emplace(earlier->first, Respondent{name}).first->second;
-      person.ranks.resize(first_item, missing);
+      person.ranks.resize(first_item, NAN);
       person.ranks.insert(person.ranks.end(), ranks.begin(), ranks.end());
     });
   }
@@ -178,7 +177,7 @@ class Questionnaire {
                                  ? fmt::to_string(fmt::join(worded_scales()[index], "; "))
                                  : fmt::format("whole numbers up to {}", highest_number)));
       }
-      ranks.push_back(answer.empty() ? missing : scale->at(answer));
+      ranks.push_back(answer.empty() ? NAN : scale->at(answer));
     }
     return ranks;
   }
@@ -246,7 +245,7 @@ Surveys read_surveys(const std::vector<std::filesystem::path>& files, const Data
         items == 0 ? "no survey column holds answers on a known scale, or whole numbers up to 10"
                    : "nobody answered half of the items of all the surveys"));
   }
-  Surveys surveys{.answers{people.size(), items, missing}};
+  Surveys surveys{.answers{people.size(), items, NAN}};
   for (const auto& [key, person] : people) {
     std::ranges::copy(person.ranks, surveys.answers.row(surveys.people.size()).begin());
     surveys.people.push_back(person.name);

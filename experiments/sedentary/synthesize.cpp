@@ -270,18 +270,18 @@ void write_timetable(const fs::path& folder, const Campus& campus) {
 
 void write_enrolment(const fs::path& folder, const Campus& campus, const Term& term,
                      const std::vector<std::vector<std::size_t>>& courses_of_person) {
-  std::string classes;
+  std::string enrolment;
   std::string deadlines = "uid";
   for (int day = 0; day < term.days; ++day) {
     deadlines += "," + format_time((term.first_day + day) * seconds_per_day).substr(0, 10);
   }
   for (std::size_t person = 0; person < courses_of_person.size(); ++person) {
     const std::vector<std::size_t>& courses = courses_of_person[person];
-    classes += id_of(person);
+    enrolment += id_of(person);
     for (const std::size_t course : courses) {
-      classes += "," + campus.courses[course].name;
+      enrolment += "," + campus.courses[course].name;
     }
-    classes += '\n';
+    enrolment += '\n';
     deadlines += "\n" + id_of(person);
     for (int day = 0; day < term.days; ++day) {
       const auto is_due = [&](std::size_t course) {
@@ -290,7 +290,7 @@ void write_enrolment(const fs::path& folder, const Campus& campus, const Term& t
       deadlines += fmt::format(",{}", std::ranges::count_if(courses, is_due));
     }
   }
-  write_text(folder / "education" / "class.csv", classes);
+  write_text(folder / "education" / "class.csv", enrolment);
   write_text(folder / "education" / "deadlines.csv", deadlines + "\n");
 }
 

@@ -55,7 +55,7 @@ struct Bout {
   Between steps;
 };
 
-constexpr Bout walk{{6, 22}, {75, 125}};
+constexpr Bout full_walk{{6, 22}, {75, 125}};
 constexpr Bout dash{{1, least_walk_minutes - 1}, {70, 140}};
 constexpr Bout stroll{{5, 20}, {25, least_walk_steps - 1}};
 constexpr Bout pottering{{1, 4}, {4, 35}};
@@ -73,7 +73,7 @@ void fill_day(std::span<int> day, bool is_weekend, const std::array<int, 2>& own
     const double habit = (hour == own_hours[0] ? 0.7 : 0) +
                          (hour == own_hours[1] && !is_weekend ? 0.45 : 0) +
                          (hour == 10 && is_weekend ? 0.5 : 0);
-    for (const auto& [bout, chance] : {std::pair(walk, 0.012 + habit), std::pair(dash, 0.3),
+    for (const auto& [bout, chance] : {std::pair(full_walk, 0.012 + habit), std::pair(dash, 0.3),
                                        std::pair(stroll, 0.1), std::pair(pottering, 0.9)}) {
       if (random.chance(chance)) {
         add_bout(day, hour, bout, random);

@@ -83,10 +83,12 @@ Adam::Adam(AdamState& state, double learning_rate, Workers& workers)
     state.means = zeros_like(state.weights, workers);
     state.squares = zeros_like(state.weights, workers);
   }
-  for (const Tensor& tensor : state.weights) {
-    made_.emplace_back(tensor.rows());
+  while (state.made.size() < state.weights.size()) {
+    state.made.emplace_back(state.weights[state.made.size()].rows());
   }
-  begin_step();
+  for (std::uint64_t done = state.steps - state.unsettled_steps; done <= state.steps; ++done) {
+    begin_step(done + 1);
+  }
 }
 
 void Adam::update(std::size_t tensor, std::size_t row, std::span<const float> gradient) {
@@ -94,11 +96,11 @@ void Adam::update(std::size_t tensor, std::size_t row, std::span<const float> gr
   HWY_DYNAMIC_DISPATCH(step_row)
   (state_.weights[tensor].row(row), state_.means[tensor].row(row).data(),
    state_.squares[tensor].row(row).data(), gradient.data(), factors_.back());
-  ++made_[tensor][row];
+  ++state_.made[tensor][row];
 }
 
 void Adam::catch_up(std::size_t tensor, std::size_t row) {
-  std::uint32_t& made = made_[tensor][row];
+  std::uint32_t& made = state_.made[tensor][row];
   const std::size_t finished = factors_.size() - 1;
   if (made < finished) {
     HWY_DYNAMIC_DISPATCH(coast_row)
@@ -110,23 +112,25 @@ void Adam::catch_up(std::size_t tensor, std::size_t row) {
 
 void Adam::finish_step() {
   ++state_.steps;
-  begin_step();
+  ++state_.unsettled_steps;
+  begin_step(state_.steps + 1);
 }
 
 void Adam::settle(Workers& workers) {
-  for (std::size_t tensor = 0; tensor < made_.size(); ++tensor) {
+  for (std::size_t tensor = 0; tensor < state_.made.size(); ++tensor) {
     workers.for_each_row(state_.weights[tensor], [&](std::size_t row) {
       catch_up(tensor, row);
-      made_[tensor][row] = 0;
+      state_.made[tensor][row] = 0;
     });
   }
+  state_.unsettled_steps = 0;
   factors_.clear();
-  begin_step();
+  begin_step(state_.steps + 1);
 }
 
-void Adam::begin_step() {
+void Adam::begin_step(std::uint64_t number) {
   // Both moments start at zero; these shares undo that bias.
-  const auto step = static_cast<double>(state_.steps + 1);
+  const auto step = static_cast<double>(number);
   const double mean_share = 1 - std::pow(mean_decay, step);
   const double root_share = std::sqrt(1 - std::pow(square_decay, step));
   factors_.push_back({.rate = static_cast<float>(learning_rate_ * root_share / mean_share),

@@ -17,6 +17,9 @@ struct AdamState {
   std::vector<Tensor> means;
   std::vector<Tensor> squares;
   std::uint64_t steps = 0;
+  /// The steps since all rows last caught up, and how many of those each tensor's rows have made.
+  std::uint64_t unsettled_steps = 0;
+  std::vector<std::vector<std::uint32_t>> made;
 
   bool operator==(const AdamState&) const = default;
 };
@@ -46,18 +49,17 @@ class Adam {
   void catch_up(std::size_t tensor, std::size_t row);
 
   void finish_step();
-  /// Lets all rows catch up, between two steps. Only then is the state whole.
+  /// Lets all rows catch up, between two steps. Only then are all weights up to date.
   void settle(Workers& workers);
 
  private:
-  void begin_step();
+  /// Counted from 1.
+  void begin_step(std::uint64_t number);
 
   AdamState& state_;
   double learning_rate_;
-  /// Of each step since the state was last whole; the last is the step under way.
+  /// Of each unsettled step, and of the one under way.
   std::vector<Factors> factors_;
-  /// How many of those steps each row of each tensor has made.
-  std::vector<std::vector<std::uint32_t>> made_;
 };
 
 }  // namespace gridwalk

@@ -42,23 +42,29 @@ void copy_weights(const std::vector<Tensor>& weights, std::vector<Tensor>& copie
   }
 }
 
-EpochLoss run_epoch(Network& network, const TrainingState& state, Adam& adam,
+EpochLoss run_epoch(Network& network, TrainingState& state, Adam& adam,
                     const TrainingOptions& options, Workers& workers) {
   const std::size_t epoch = state.epochs.size() + 1;
   const auto order = epoch_order(network.training_rows(), options.seed, epoch - 1);
-  double total = 0;
-  for (std::span left(order); !left.empty();) {
+  while (state.rows_met < order.size()) {
     throw_if_stopped(options.stop);
+    if (options.between_steps) {
+      options.between_steps(state);
+    }
+    const auto left = std::span(order).subspan(state.rows_met);
     const auto batch = left.first(std::min(options.batch_size, left.size()));
-    left = left.subspan(batch.size());
-    total += network.learn(batch, step_random(options.seed, state.adam.steps), adam) * batch.size();
-    if (!std::isfinite(total)) {
+    state.loss_sum +=
+        network.learn(batch, step_random(options.seed, state.adam.steps), adam) * batch.size();
+    if (!std::isfinite(state.loss_sum)) {
       diverge(epoch, "its training loss is no longer a finite number");
     }
     adam.finish_step();
+    state.rows_met += batch.size();
   }
   adam.settle(workers);
-  const EpochLoss loss{.training = total / order.size(), .validation = network.validation_loss()};
+  const EpochLoss loss{
+      .training = std::exchange(state.loss_sum, 0) / std::exchange(state.rows_met, 0),
+      .validation = network.validation_loss()};
   if (!std::isfinite(loss.validation.value_or(0))) {
     diverge(epoch, "its validation loss is no longer a finite number");
   }
@@ -117,6 +123,9 @@ Random step_random(std::uint64_t seed, std::uint64_t step) {
 std::vector<Tensor> train(Network& network, TrainingState& state, const TrainingOptions& options,
                           Workers& workers) {
   check(network, options);
+  if (state.is_finished) {
+    return std::move(state.adam.weights);
+  }
   Adam adam(state.adam, options.learning_rate, workers);
   std::vector<EpochLoss>& epochs = state.epochs;
   const auto stops_early = [&] {
@@ -124,7 +133,7 @@ std::vector<Tensor> train(Network& network, TrainingState& state, const Training
   };
   while (epochs.size() < options.epochs &&
          (!stops_early() || epochs.size() - state.best_epoch < options.patience)) {
-    if (stops_early() && state.best_epoch == epochs.size()) {
+    if (stops_early() && state.best_epoch == epochs.size() && state.rows_met == 0) {
       copy_weights(state.adam.weights, state.best_weights, workers);
     }
     epochs.push_back(run_epoch(network, state, adam, options, workers));
@@ -142,7 +151,13 @@ std::vector<Tensor> train(Network& network, TrainingState& state, const Training
   }
   auto& kept = state.best_epoch == epochs.size() ? state.adam.weights : state.best_weights;
   check_finite(kept, state.best_epoch, workers);
-  return std::move(kept);
+  state.adam = {.weights = std::move(kept)};
+  state.best_weights.clear();
+  state.is_finished = true;
+  if (options.between_steps) {
+    options.between_steps(state);
+  }
+  return std::move(state.adam.weights);
 }
 
 }  // namespace gridwalk

@@ -24,8 +24,8 @@ struct EpochLoss {
   bool operator==(const EpochLoss&) const = default;
 };
 
-/// All that training has done so far. Training on from a copy made between two epochs gives the
-/// same bits as never having stopped.
+/// All that training has done so far. Training on from a copy made by either hook gives the same
+/// bits as never having stopped.
 struct TrainingState {
   AdamState adam;
   std::vector<EpochLoss> epochs;
@@ -33,6 +33,11 @@ struct TrainingState {
   std::size_t best_epoch = 0;
   /// Those weights, unless that epoch is the latest.
   std::vector<Tensor> best_weights;
+  /// Of the epoch under way: the rows met so far, and the sum of their losses.
+  std::size_t rows_met = 0;
+  double loss_sum = 0;
+  /// Training is over: `adam` holds the weights to keep, and no moments.
+  bool is_finished = false;
 
   bool operator==(const TrainingState&) const = default;
 };
@@ -49,8 +54,10 @@ struct TrainingOptions {
   std::uint64_t seed = 0;
   int threads = 1;  ///< the last bits of the result can depend on it
   std::stop_token stop;
-  /// For pruners, checkpoints and learning curves.
+  /// For pruners.
   std::function<AfterEpoch(const TrainingState&)> after_epoch;
+  /// For checkpoints: called before each step, and once the state is finished.
+  std::function<void(const TrainingState&)> between_steps;
 };
 
 /// What the training loop needs of a network. Its weights live in the `TrainingState`, and its

@@ -13,7 +13,6 @@
 namespace gridwalk {
 namespace {
 
-constexpr double undefined = std::numeric_limits<double>::quiet_NaN();
 constexpr double tail = 0.025;
 /// The standard normal's quantile at 1 - tail.
 constexpr double normal_quantile = 1.959963984540054;
@@ -108,7 +107,7 @@ double quantile(std::span<double> values, double share) {
 
 Correlation summarise(std::span<double> samples, double items, std::size_t people) {
   const double r = samples.front();
-  Correlation correlation{r, {undefined, undefined}, {undefined, undefined}};
+  Correlation correlation{r, {NAN, NAN}, {NAN, NAN}};
   if (std::isnan(r)) {
     return correlation;
   }
@@ -144,7 +143,7 @@ std::vector<Correlation> correlate_categories(std::span<const CategorisedValue> 
       // Of equal values, only rounding is left.
       const bool varies = of_category > 0 && of_values > 1e-9 * squares[sample];
       samples[sample] =
-          varies ? std::clamp(together / std::sqrt(of_category * of_values), -1.0, 1.0) : undefined;
+          varies ? std::clamp(together / std::sqrt(of_category * of_values), -1.0, 1.0) : NAN;
     }
     correlations.push_back(summarise(samples, items.size(), sums.all.size()));
   }

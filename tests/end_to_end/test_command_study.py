@@ -118,7 +118,9 @@ def test_a_program_that_failed_for_an_outside_cause_runs_again(tmp_path):
 
 
 def test_a_steered_search_waits_for_a_machine_that_has_its_gpu(tmp_path):
-    rest = '[search]\nsampler = "tpe"\ntrials = 5\n[[space]]\nx = { min = 0.0, max = 1.0 }\ngpus = 1'
+    rest = (
+        '[search]\nsampler = "tpe"\ntrials = 5\n[[space]]\nx = { min = 0.0, max = 1.0 }\ngpus = 1'
+    )
     arguments = write_spec(tmp_path, "echo $1", ["{x}"], rest)
     assert "1 GPUs" in refusal("run", *arguments, environment={"CUDA_VISIBLE_DEVICES": ""})
     gridwalk("run", *arguments, environment={"CUDA_VISIBLE_DEVICES": "0"})
@@ -126,7 +128,7 @@ def test_a_steered_search_waits_for_a_machine_that_has_its_gpu(tmp_path):
 
 
 def test_a_parameter_arrives_as_text(tmp_path):
-    texts = ["two words", "it's \"quoted\"", "$(touch ran)", "`touch ran`; *", "{seed}", ""]
+    texts = ["two words", 'it\'s "quoted"', "$(touch ran)", "`touch ran`; *", "{seed}", ""]
     script = 'printf "%s|%s\\n" "$1" "$2" >> seen; echo 0'
     rest = f"[[space]]\ntext = {json.dumps(texts)}"
     gridwalk("run", *write_spec(tmp_path, script, ["{text}", "{{text}} { a }"], rest))
@@ -167,7 +169,9 @@ def test_a_program_reports_its_own_metrics_times_and_cost(tmp_path):
 
 def test_an_edited_program_or_dependency_never_resumes_old_scores(tmp_path):
     (tmp_path / "weights").write_text("1")
-    arguments = write_spec(tmp_path, "cat weights", ["{x}"], 'depends = "weights"\n[[space]]\nx = 1')
+    arguments = write_spec(
+        tmp_path, "cat weights", ["{x}"], 'depends = "weights"\n[[space]]\nx = 1'
+    )
     gridwalk("run", *arguments)
     (tmp_path / "weights").write_text("2")
     assert "weights has changed" in refusal("run", *arguments)

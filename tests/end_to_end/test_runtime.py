@@ -8,12 +8,20 @@ from functools import partial
 
 import pandas as pd
 import pytest
-from support import MOCK, assert_same_results, command, gridwalk, refusal, start, table, without_timings
+from support import (
+    MOCK,
+    assert_same_results,
+    command,
+    gridwalk,
+    refusal,
+    start,
+    table,
+    without_timings,
+)
 
 mock = partial(gridwalk, program=MOCK)
 SLOW = ["space.plain.x=[1,2,3,4,5,6,7,8,9,10]", "space.plain.seconds=0.04", "evaluation.folds=4"]
 SEDENTARY = ["space.*.bucket_minutes=[20,120]", "space.*.order=[1,3]"]
-
 
 
 def start_slow(out, **how):

@@ -78,10 +78,14 @@ def test_a_pruned_trial_keeps_its_first_fold_and_is_never_ranked(unbroken):
     theirs = tasks[tasks.trial.isin(pruned.trial)]
     assert list(theirs.fold) == [0] * len(pruned) and {1, 3} <= set(theirs.epochs)
     assert set(table(out, "comparisons").trial).isdisjoint(pruned.trial)
-    listed = {line.split()[0] for line in gridwalk("show", out).stdout.splitlines() if " mlp " in line}
+    listed = {
+        line.split()[0] for line in gridwalk("show", out).stdout.splitlines() if " mlp " in line
+    }
     assert listed and listed.isdisjoint(pruned.trial.astype(str))
     # The cost is counted from the epochs that ran.
-    assert pruned.cost.median() < trials.query("state == 'complete' and baseline == 0").cost.median()
+    assert (
+        pruned.cost.median() < trials.query("state == 'complete' and baseline == 0").cost.median()
+    )
 
 
 def test_the_winner_is_scored_on_people_whom_the_search_never_saw(unbroken):
@@ -153,7 +157,9 @@ def test_intervals_and_paired_tests_equal_the_corrected_t_test(tmp_path):
     np.testing.assert_allclose(trials.accuracy_high, scores.mean() + margin)
     comparisons = table(out, "comparisons").set_index("trial")
     gains = scores[comparisons.index].sub(scores[trials.query("baseline == 1").index[0]], axis=0)
-    plain = pd.Series(2 * stats.t.sf(gains.mean().abs() / error(gains), len(scores) - 1), gains.columns)
+    plain = pd.Series(
+        2 * stats.t.sf(gains.mean().abs() / error(gains), len(scores) - 1), gains.columns
+    )
     holm = (plain.sort_values() * np.arange(len(plain), 0, -1)).cummax().clip(upper=1)
     np.testing.assert_allclose(comparisons.over_baseline_p, holm[comparisons.index])
     as_good = comparisons.query("over_best_high >= 0").index
@@ -209,8 +215,14 @@ def test_a_task_past_its_limit_fails_alone_and_runs_again_under_a_longer_one(tmp
     out = tmp_path / "out.h5"
     settings = ["space.plain.x=1", "space.plain.seconds=[0,0.6]"]
     for limit, status in [("0.2s", 1), ("0.1s", 1), ("1m", 0)]:
-        result = mock("run", "mock", "--out", out, status=status,
-                      settings=[*settings, f"budget.task_time={limit}"])
+        result = mock(
+            "run",
+            "mock",
+            "--out",
+            out,
+            status=status,
+            settings=[*settings, f"budget.task_time={limit}"],
+        )
         assert ("time limit of 200 ms" in result.stderr) == (status == 1)
         assert list(table(out, "trials").state) == ["complete", "failed" if status else "complete"]
 

@@ -17,7 +17,7 @@ using testing::random_features;
 using testing::random_targets;
 
 /// The textbook formulas on the dense one-hot matrix.
-struct Reference {
+struct BayesReference {
   const Features& features;
   const Targets& targets;
   double smoothing;
@@ -90,7 +90,7 @@ TEST(NaiveBayes, GivesTheTextbooksProbabilities) {
     const Matrix<double> inputs = testing::dense(fresh);
     for (const std::size_t classes : {2, 3, 5}) {
       const Targets targets = random_targets(features, {classes, 3, classes == 3}, random);
-      const Reference reference{features, targets, classes / 2.0};
+      const BayesReference reference{features, targets, classes / 2.0};
       const auto found = predict(fit_naive_bayes(features, targets, {reference.smoothing}), fresh);
       for (std::size_t row = 0; row < fresh.rows; ++row) {
         std::vector<double> joints(classes);

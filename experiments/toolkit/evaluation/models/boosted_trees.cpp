@@ -8,7 +8,7 @@
 namespace gridwalk {
 namespace {
 
-FittedModel fit(const FitRequest& request) {
+FittedModel train_boosted_trees(const FitRequest& request) {
   const Setting& setting = request.setting;
   const BoostingOptions options{.trees = static_cast<std::size_t>(setting.integer("trees")),
                                 .depth = static_cast<std::size_t>(setting.integer("depth")),
@@ -28,7 +28,7 @@ FittedModel fit(const FitRequest& request) {
 
 /// XGBoost takes every row in full, and keeps a histogram for each node of a tree. A node of a
 /// finished tree takes about 400 bytes while it passes through JSON.
-FitNeeds needs(const Setting& setting, const FitSize& size) {
+FitNeeds boosted_trees_needs(const Setting& setting, const FitSize& size) {
   const double depth = setting.integer("depth");
   const double outputs = size.classes > 2 ? size.classes : 1;
   const double trees = setting.integer("trees") * outputs;
@@ -57,8 +57,8 @@ Model boosted_trees_model() {
             {.name = "l2", .kind = Kind::real, .fallback = 1.0, .least = 0, .most = 1e12},
             {.name = "row_share", .kind = Kind::real, .fallback = 1.0, .least = 0.01, .most = 1}}},
       .regresses = true,
-      .fit = fit,
-      .needs = needs};
+      .fit = train_boosted_trees,
+      .needs = boosted_trees_needs};
 }
 
 }  // namespace gridwalk

@@ -27,7 +27,7 @@ FittedModel ready_to_predict(TreeEnsemble model, int threads) {
 }
 
 /// For trees whose splits each try `tried` columns.
-FitNeeds needs(const Setting& setting, const FitSize& size, double trees, double tried) {
+FitNeeds tree_needs(const Setting& setting, const FitSize& size, double trees, double tried) {
   const double depth = setting.integer("depth") == 0 ? size.rows : setting.integer("depth");
   const double leaves = std::min(size.rows / setting.integer("leaf_rows") + 1, std::exp2(depth));
   const double levels = std::min(depth, 1.4 * std::log2(leaves));
@@ -60,7 +60,7 @@ Model tree_model() {
           .regresses = true,
           .fit = fit_one,
           .needs = [](const Setting& setting, const FitSize& size) {
-            return needs(setting, size, 1, size.columns);
+            return tree_needs(setting, size, 1, size.columns);
           }};
 }
 
@@ -74,8 +74,9 @@ Model forest_model() {
           .regresses = true,
           .fit = fit_many,
           .needs = [](const Setting& setting, const FitSize& size) {
-            return needs(setting, size, setting.integer("trees"),
-                         tried_columns(size.columns, size.classes, setting.real("column_share")));
+            return tree_needs(
+                setting, size, setting.integer("trees"),
+                tried_columns(size.columns, size.classes, setting.real("column_share")));
           }};
 }
 

@@ -7,7 +7,7 @@
 namespace gridwalk {
 namespace {
 
-FittedModel fit(const FitRequest& request) {
+FittedModel train_logistic(const FitRequest& request) {
   LogisticModel model = fit_logistic(request.training.features, request.training.targets,
                                      {.l2 = request.setting.real("l2")}, request.stop);
   const int iterations = model.iterations;
@@ -16,7 +16,7 @@ FittedModel fit(const FitRequest& request) {
           .iterations = iterations};
 }
 
-FitNeeds needs(const Setting& /*setting*/, const FitSize& size) {
+FitNeeds logistic_needs(const Setting& /*setting*/, const FitSize& size) {
   const double preconditioner = std::min(8 * size.classes * size.columns * size.columns, 0x1p27);
   return {.cost = 1e-8 * size.cells * size.classes,
           .memory_bytes =
@@ -27,8 +27,8 @@ FitNeeds needs(const Setting& /*setting*/, const FitSize& size) {
 
 Model logistic_model() {
   return {.schema = {"logistic", {{.name = "l2", .kind = Kind::real, .fallback = 1.0, .least = 0}}},
-          .fit = fit,
-          .needs = needs};
+          .fit = train_logistic,
+          .needs = logistic_needs};
 }
 
 }  // namespace gridwalk

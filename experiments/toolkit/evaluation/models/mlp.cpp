@@ -8,7 +8,7 @@
 namespace gridwalk {
 namespace {
 
-Parameters parameters() {
+Parameters mlp_parameters() {
   const TrainingOptions usual;
   const auto count = [](const char* name, std::size_t fallback, double least) {
     return Parameter{.name = name,
@@ -57,7 +57,7 @@ MlpJob job_of(const FitRequest& request) {
   return job;
 }
 
-FittedModel fit(const FitRequest& request) {
+FittedModel train_mlp(const FitRequest& request) {
   MlpJob job = job_of(request);
   if (request.may_go_on) {
     job.options.training.after_epoch = [&](const TrainingState& state) {
@@ -81,9 +81,9 @@ FittedModel fit(const FitRequest& request) {
 }  // namespace
 
 Model mlp_model() {
-  return {.schema = {"mlp", parameters()},
+  return {.schema = {"mlp", mlp_parameters()},
           .regresses = true,
-          .fit = fit,
+          .fit = train_mlp,
           .needs =
               [](const Setting& setting, const FitSize& size) {
                 MlpOptions options = options_of(setting);

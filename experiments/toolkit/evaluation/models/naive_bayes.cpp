@@ -5,7 +5,7 @@
 namespace gridwalk {
 namespace {
 
-FittedModel fit(const FitRequest& request) {
+FittedModel train_naive_bayes(const FitRequest& request) {
   NaiveBayesModel model =
       fit_naive_bayes(request.training.features, request.training.targets,
                       {.smoothing = request.setting.real("smoothing")}, request.stop);
@@ -14,7 +14,7 @@ FittedModel fit(const FitRequest& request) {
   }};
 }
 
-FitNeeds needs(const Setting& /*setting*/, const FitSize& size) {
+FitNeeds naive_bayes_needs(const Setting& /*setting*/, const FitSize& size) {
   return {.cost = 1e-9 * size.cells * size.classes,
           .memory_bytes = 32 * (size.rows + size.columns) * size.classes};
 }
@@ -24,8 +24,8 @@ FitNeeds needs(const Setting& /*setting*/, const FitSize& size) {
 Model naive_bayes_model() {
   return {.schema = {"naive_bayes",
                      {{.name = "smoothing", .kind = Kind::real, .fallback = 1.0, .least = 1e-10}}},
-          .fit = fit,
-          .needs = needs};
+          .fit = train_naive_bayes,
+          .needs = naive_bayes_needs};
 }
 
 }  // namespace gridwalk

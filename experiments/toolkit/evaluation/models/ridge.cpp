@@ -7,7 +7,7 @@
 namespace gridwalk {
 namespace {
 
-FittedModel fit(const FitRequest& request) {
+FittedModel train_ridge(const FitRequest& request) {
   RidgeModel model = fit_ridge(request.training.features, request.training.targets,
                                {.l2 = request.setting.real("l2")}, request.stop);
   const int iterations = model.iterations;
@@ -16,7 +16,7 @@ FittedModel fit(const FitRequest& request) {
           .iterations = iterations};
 }
 
-FitNeeds needs(const Setting& /*setting*/, const FitSize& size) {
+FitNeeds ridge_needs(const Setting& /*setting*/, const FitSize& size) {
   const double factor_bytes = std::min(8 * size.columns * size.columns, 0x1p27);
   return {.cost = 1e-8 * size.cells + 1e-7 * size.rows,
           .memory_bytes = 4 * size.cells + 100 * size.rows + 400 * size.columns + factor_bytes};
@@ -28,8 +28,8 @@ Model ridge_model() {
   return {.schema = {"ridge", {{.name = "l2", .kind = Kind::real, .fallback = 1.0, .least = 0}}},
           .classifies = false,
           .regresses = true,
-          .fit = fit,
-          .needs = needs};
+          .fit = train_ridge,
+          .needs = ridge_needs};
 }
 
 }  // namespace gridwalk

@@ -8,7 +8,7 @@
 namespace gridwalk {
 namespace {
 
-FittedModel fit(const FitRequest& request) {
+FittedModel train_svm(const FitRequest& request) {
   const SvmOptions options{.c = request.setting.real("c"),
                            .gamma = request.setting.real("gamma"),
                            .seed = request.seed,
@@ -26,7 +26,7 @@ FittedModel fit(const FitRequest& request) {
 }
 
 /// Once the kernel outgrows its cache, each of the four solutions works it out again.
-FitNeeds needs(const Setting& setting, const FitSize& size) {
+FitNeeds svm_needs(const Setting& setting, const FitSize& size) {
   const double pairs = size.rows * size.rows;
   const double entries = size.cells / std::max(size.variables, 1.0);
   const double cache_bytes = std::min<double>(4 * pairs, SvmOptions{}.cache_bytes);
@@ -46,8 +46,8 @@ Model svm_model() {
       .schema = {"svm",
                  {{.name = "c", .kind = Kind::real, .fallback = 1.0, .least = 1e-9, .most = 1e9},
                   {.name = "gamma", .kind = Kind::real, .fallback = 0.0, .least = 0, .most = 1e9}}},
-      .fit = fit,
-      .needs = needs};
+      .fit = train_svm,
+      .needs = svm_needs};
 }
 
 }  // namespace gridwalk

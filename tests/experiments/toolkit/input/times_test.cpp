@@ -34,7 +34,7 @@ Texts local_times_of(const std::string& text, const DataOptions& options = {}) {
   return times;
 }
 
-std::string error_of(const std::string& text, const DataOptions& options = {}) {
+std::string time_error_of(const std::string& text, const DataOptions& options = {}) {
   return input_error_of([&] { moments_of(text, options); });
 }
 
@@ -84,23 +84,24 @@ TEST(TimeReader, SettlesDayAndMonthByTheWholeFile) {
   EXPECT_EQ(local_times_of("date\n1/2/2016\n1/13/2016\n")[0], "2016-01-02T00:00:00");
   EXPECT_EQ(local_times_of("date\n1/2/2016\n", {.date_order = DateOrder::day_first})[0],
             "2016-02-01T00:00:00");
-  EXPECT_THAT(error_of("date\n1/1/2016\n1/2/2016\n"),
+  EXPECT_THAT(time_error_of("date\n1/1/2016\n1/2/2016\n"),
               HasSubstr("line 3, column 1 \"date\": \"1/2/2016\" leaves the order of day and month "
                         "open; set data.date_order"));
-  EXPECT_THAT(error_of("date\n1/13/2016\n13/1/2016\n"), HasSubstr("month first, as line 2 has it"));
+  EXPECT_THAT(time_error_of("date\n1/13/2016\n13/1/2016\n"),
+              HasSubstr("month first, as line 2 has it"));
 }
 
 TEST(TimeReader, RefusesWhatIsNoTime) {
   for (const std::string cell : {"soon", "2016-04-13 25:00", "2016-04-13 13:00 PM", "1.46E+09",
                                  "2016-04-13 10:60", "2016-04-13 10:00+15", "2016-04-13 10:00 x"}) {
-    EXPECT_THAT(error_of("time\n" + cell), HasSubstr("is not a date or time")) << cell;
+    EXPECT_THAT(time_error_of("time\n" + cell), HasSubstr("is not a date or time")) << cell;
   }
-  EXPECT_THAT(error_of("time\n2015-02-29\n"), HasSubstr("not in the calendar"));
-  EXPECT_THAT(error_of("time\n0001-01-01\n"), HasSubstr("outside the years 1900 to 2199"));
-  EXPECT_THAT(error_of("time\n99999999999\n", new_york()), HasSubstr("outside the years"));
-  EXPECT_THAT(error_of("time\n15:04\n"), HasSubstr("data.columns.date"));
-  EXPECT_THAT(error_of("time\n1460574240\n"), HasSubstr("set data.time_zone"));
-  EXPECT_THAT(error_of("time\n42473.5\n", new_york()), HasSubstr("serial date"));
+  EXPECT_THAT(time_error_of("time\n2015-02-29\n"), HasSubstr("not in the calendar"));
+  EXPECT_THAT(time_error_of("time\n0001-01-01\n"), HasSubstr("outside the years 1900 to 2199"));
+  EXPECT_THAT(time_error_of("time\n99999999999\n", new_york()), HasSubstr("outside the years"));
+  EXPECT_THAT(time_error_of("time\n15:04\n"), HasSubstr("data.columns.date"));
+  EXPECT_THAT(time_error_of("time\n1460574240\n"), HasSubstr("set data.time_zone"));
+  EXPECT_THAT(time_error_of("time\n42473.5\n", new_york()), HasSubstr("serial date"));
   EXPECT_EQ(local_times_of("time\n0\n1460574240\n", new_york())[0], "1969-12-31T19:00:00");
   EXPECT_THROW(Zone("Mars/Olympus"), InputError);
   EXPECT_THROW(Zone("localtime"), InputError);
