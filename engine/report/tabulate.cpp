@@ -86,6 +86,33 @@ void add_task(TableBuilder& table, const Trial& trial, const TaskRecord& task,
   table.set("beside", std::int64_t{place.beside}).set("error", task.error);
 }
 
+Table epochs_table(const Entries& entries) {
+  Integers trials;
+  SmallIntegers folds;
+  SmallIntegers epochs;
+  Reals training;
+  Reals validation;
+  for (const TrialEntry* entry : entries) {
+    for (const auto& [fold, task] : entry->tasks) {
+      const Outcome& outcome = task.outcome;
+      for (std::int32_t epoch = 1; epoch <= std::ssize(outcome.training_losses); ++epoch) {
+        trials.push_back(entry->trial.number);
+        folds.push_back(fold);
+        epochs.push_back(epoch);
+        training.push_back(outcome.training_losses[epoch - 1]);
+        validation.push_back(
+            outcome.validation_losses.empty() ? NAN : outcome.validation_losses.at(epoch - 1));
+      }
+    }
+  }
+  return {"epochs",
+          {{"trial", trials},
+           {"fold", folds},
+           {"epoch", epochs},
+           {"training_loss", training},
+           {"validation_loss", validation}}};
+}
+
 std::vector<Table> describe_run(const RunRecord& run) {
   TableBuilder metrics("metrics");
   for (const Metric& metric : run.metrics) {
@@ -145,6 +172,9 @@ Results tabulate(const Ledger& ledger) {
     if (table.rows() == 0) {
       table = empty_table(table.name, run.metrics);
     }
+  }
+  if (Table epochs = epochs_table(entries); epochs.rows() > 0) {
+    results.tables.push_back(std::move(epochs));
   }
   return results;
 }

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <utility>
 
+#include "engine/store/checkpoint.hpp"
 #include "experiments/activeness/scores.hpp"
+#include "experiments/toolkit/losses.hpp"
 #include "kernels/neural/autoregression.hpp"
 
 namespace gridwalk::activeness {
@@ -52,7 +54,7 @@ Fit fit_linear(const Case& one, const Origins& origins, const Resources& resourc
   return fit;
 }
 
-Fit fit_networks(const Case& one, std::uint64_t seed, const Resources& resources) {
+Fit fit_networks(const Case& one, std::uint64_t seed, const Resources& resources, Checkpoint* checkpoint) {
   const Setting& setting = one.setting;
   const ForecasterShape shape = shape_of(one);
   ForecasterOptions options{
@@ -66,9 +68,13 @@ Fit fit_networks(const Case& one, std::uint64_t seed, const Resources& resources
   Fit fit{.windows = std::ssize(one.parts.training)};
   for (std::size_t model = 0; model < one.person.signals.size() / shape.signals; ++model) {
     options.training.seed = Random(seed).keyed(one.person.signals[model]).bits();
+    auto start = checkpoint != nullptr ? checkpoint->attach(options.training) : std::nullopt;
     ForecasterFit done =
         fit_forecaster(shape, windows_of(one.person, model, shape.signals, one.parts.training),
-                       windows_of(one.person, model, shape.signals, one.parts.validation), options);
+                       windows_of(one.person, model, shape.signals, one.parts.validation), options, std::move(start));
+    if (model == 0) {
+      append_losses(done.epochs, fit.training_losses, fit.validation_losses);
+    }
     fit.models.push_back(std::move(done.model));
     fit.epochs += std::ssize(done.epochs);
   }
@@ -142,7 +148,7 @@ Needs needs_of(const Case& one) {
           4 * (8 * (dense_weights + state_weights) + one.setting.integer("threads") * memos)};
 }
 
-Fit fit_case(const Case& one, std::uint64_t seed, const Resources& resources) {
+Fit fit_case(const Case& one, std::uint64_t seed, const Resources& resources, Checkpoint* checkpoint) {
   const Origins& training = one.parts.training;
   const Origins& validation = one.parts.validation;
   const auto validate = [&](const Fit& fit) {
@@ -151,8 +157,13 @@ Fit fit_case(const Case& one, std::uint64_t seed, const Resources& resources) {
   };
   Stopwatch stopwatch(resources.threads);
   if (!is_linear(one.setting)) {
-    Fit fit = fit_networks(one, seed, resources);
+    if (checkpoint != nullptr) {
+      // Sweeps share fits, so after a stop another task may go on with this one.
+      checkpoint->use_key(seed);
+    }
+    Fit fit = fit_networks(one, seed, resources, checkpoint);
     fit.timing = stopwatch.lap();
+    fit.timing += checkpoint != nullptr ? checkpoint->take_missed_time() : Timing();
     fit.validation = validate(fit);
     return fit;
   }

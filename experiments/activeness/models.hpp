@@ -41,9 +41,13 @@ struct Fit {
   /// Summed over the models.
   std::int64_t epochs = 0;
   std::int64_t steps = 0;
+  /// Of the first model, by epoch.
+  std::vector<double> training_losses;
+  std::vector<double> validation_losses;
 };
 
-Fit fit_case(const Case& one, std::uint64_t seed, const Resources& resources);
+/// The checkpoint may be null.
+Fit fit_case(const Case& one, std::uint64_t seed, const Resources& resources, Checkpoint* checkpoint);
 
 /// In the form of `Forecasts::values`.
 Matrix<float> forecast_with(const Fit& fit, const Person& person, const Origins& origins,

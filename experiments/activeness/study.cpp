@@ -109,7 +109,7 @@ class ActivenessStudy final : public Study {
       values = baseline_forecasts(one);
       outcome.predict = stopwatch.lap();
     } else {
-      values = fit_and_forecast(task.trial, one, {task.threads, stop}, outcome);
+      values = fit_and_forecast(task, one, {task.threads, stop}, outcome);
     }
     const Forecasts forecasts{one.parts.test, values};
     const Tally tally{errors_of(one.person, forecasts), find_low_activeness(one.person, forecasts)};
@@ -220,11 +220,12 @@ class ActivenessStudy final : public Study {
     return shape;
   }
 
-  Matrix<float> fit_and_forecast(const Trial& trial, const Case& one, const Resources& resources,
+  Matrix<float> fit_and_forecast(const Task& task, const Case& one, const Resources& resources,
                                  Outcome& outcome) const {
+    const Trial& trial = task.trial;
     const std::string name = fit_name(trial, panel_named(trial.shape.split), one.person);
     const auto make = [&] {
-      return std::make_unique<Fit>(fit_case(one, stable_hash(name, seed_), resources));
+      return std::make_unique<Fit>(fit_case(one, stable_hash(name, seed_), resources, task.checkpoint));
     };
     const auto uses = uses_of_fit_.find(name);
     const auto own = uses != uses_of_fit_.end() && uses->second > 1 ? nullptr : make();
@@ -234,6 +235,8 @@ class ActivenessStudy final : public Study {
     outcome.train_rows = fit.windows;
     outcome.epochs = fit.epochs;
     outcome.iterations = fit.steps;
+    outcome.training_losses = fit.training_losses;
+    outcome.validation_losses = fit.validation_losses;
     Stopwatch stopwatch(resources.threads);
     Matrix<float> values = forecast_with(fit, one.person, one.parts.test, resources);
     outcome.predict = stopwatch.lap();

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/store/checkpoint.hpp"
 #include "engine/study/hash.hpp"
 #include "experiments/toolkit/evaluation/balance.hpp"
 #include "experiments/toolkit/evaluation/groups.hpp"
@@ -76,13 +77,14 @@ Outcome FoldEvaluation::run() const {
   Outcome outcome{.test_rows = std::ssize(split_.test)};
   Stopwatch stopwatch(task_.threads);
   Training training = training_;
+  RungLosses& curve = task_.checkpoint != nullptr ? task_.checkpoint->curve() : outcome.curve;
   if (task_.trial.is_staged() && task_.fold == 0) {
     training.may_go_on = [&](std::int64_t epoch, const Forecaster& so_far) {
       if (task_.is_rung(epoch)) {
         outcome.train += stopwatch.lap();
         Scores scores;
         judge(fitting.train, split_.test, so_far(split_.test), scores, nullptr);
-        outcome.is_pruned = !task_.trial.pruning.passes(epoch, scores, outcome.curve);
+        outcome.is_pruned = !task_.trial.pruning.passes(epoch, scores, curve);
         stopwatch.lap();  // Scoring at a rung is not training.
       }
       return !outcome.is_pruned;
@@ -90,6 +92,10 @@ Outcome FoldEvaluation::run() const {
   }
   const Predictor predictor = fit(training, fitting);
   outcome.train += stopwatch.lap();
+  if (task_.checkpoint != nullptr) {
+    outcome.train += task_.checkpoint->take_missed_time();
+    outcome.curve = curve;
+  }
   const Forecast forecast = predictor.forecast(split_.test);
   outcome.predict = stopwatch.lap();
   if (predictor.amend) {

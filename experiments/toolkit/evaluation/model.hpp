@@ -33,12 +33,17 @@ struct FitRequest {
   /// Set where the trial may be pruned. A model that trains in epochs calls it after each, with a
   /// way to predict from its weights so far, and finishes if it gives false.
   std::function<bool(std::int64_t epoch, const Predict&)> may_go_on;
+  /// The task's. It may be null.
+  Checkpoint* checkpoint = nullptr;
 };
 
 struct FittedModel {
   Predict predict;
   std::int64_t epochs = 0;
   std::int64_t iterations = 0;
+  /// By epoch, for a network.
+  std::vector<double> training_losses;
+  std::vector<double> validation_losses;
 };
 
 /// The size of one fit, known before any row is encoded.

@@ -73,7 +73,8 @@ class Material {
                        .validation = validation_.empty() ? nullptr : &aside,
                        .seed = task.seed,
                        .threads = task.threads,
-                       .stop = training_.stop};
+                       .stop = training_.stop,
+                       .checkpoint = task.checkpoint};
     if (training_.may_go_on) {
       request.may_go_on = [this](std::int64_t epoch, const Predict& predict) {
         return training_.may_go_on(epoch,
@@ -170,7 +171,11 @@ Predictor fit_model(const Training& training, const Model& model, const Rows& ro
       .forecast = [=](const Rows& wanted) { return material->forecast(fitted->predict, wanted); },
       .fitted_rows = material->fitted_rows(),
       .epochs = fitted->epochs,
-      .iterations = fitted->iterations};
+      .iterations = fitted->iterations,
+      .amend = [fitted](Outcome& outcome) {
+        outcome.training_losses = fitted->training_losses;
+        outcome.validation_losses = fitted->validation_losses;
+      }};
 }
 
 Predictor fit_outside_model(const Training& training, const OutsideModel& model, const Rows& rows) {

@@ -34,7 +34,7 @@ struct Predictor {
   std::int64_t fitted_rows = 0;
   std::int64_t epochs = 0;
   std::int64_t iterations = 0;
-  /// Optional. Puts what the model said of its last forecast in place of what was measured.
+  /// Optional. Adds what only the model knows, such as its losses or a program's own timings.
   std::function<void(Outcome&)> amend;
 };
 

@@ -2,8 +2,10 @@
 
 #include <memory>
 
+#include "engine/store/checkpoint.hpp"
 #include "experiments/toolkit/evaluation/model.hpp"
 #include "experiments/toolkit/evaluation/models/mlp_needs.hpp"
+#include "experiments/toolkit/losses.hpp"
 
 namespace gridwalk {
 namespace {
@@ -63,19 +65,26 @@ FittedModel train_mlp(const FitRequest& request) {
     job.options.training.after_epoch = [&](const TrainingState& state) {
       const auto so_far = [&](const Features& features) {
         const Mlp model = mlp_so_far(job.training, state, request.threads);
-        return Forecast{predict(model, features, request.threads, request.stop)};
+        // A stop here would lose the epochs since the last checkpoint.
+        return Forecast{predict(model, features, request.threads)};
       };
       return request.may_go_on(std::ssize(state.epochs), so_far) ? AfterEpoch::carry_on
                                                                  : AfterEpoch::finish;
     };
   }
+  std::optional<TrainingState> start;
+  if (request.checkpoint != nullptr) {
+    start = request.checkpoint->attach(job.options.training);
+  }
   // Shared, since a copy of the function would else copy hundreds of megabytes.
-  const auto fitted = std::make_shared<MlpFit>(fit_mlp(job.training, job.validation, job.options));
+  const auto fitted = std::make_shared<MlpFit>(fit_mlp(job.training, job.validation, job.options, std::move(start)));
   const auto forecast = [fitted, threads = request.threads,
                          stop = request.stop](const Features& features) {
     return Forecast{predict(fitted->model, features, threads, stop)};
   };
-  return {.predict = forecast, .epochs = std::ssize(fitted->epochs)};
+  FittedModel model{.predict = forecast, .epochs = std::ssize(fitted->epochs)};
+  append_losses(fitted->epochs, model.training_losses, model.validation_losses);
+  return model;
 }
 
 }  // namespace
