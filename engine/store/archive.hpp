@@ -65,7 +65,7 @@ void serialize(auto& archive, Outcome& outcome) {
   archive(outcome.scores, outcome.validation, outcome.train, outcome.predict, outcome.train_rows,
           outcome.test_rows, outcome.epochs, outcome.iterations, outcome.cost,
           outcome.training_losses, outcome.validation_losses, outcome.curve, outcome.is_pruned,
-          outcome.details, outcome.held_out);
+          outcome.details, outcome.held_out, outcome.model);
 }
 
 void serialize(auto& archive, Placement& place) {
@@ -83,6 +83,10 @@ void serialize(auto& archive, TaskRecord& task) {
 
 void serialize(auto& archive, HeldOutRecord& record) {
   archive(record.trial_key, record.fold, record.held_out);
+}
+
+void serialize(auto& archive, RetimedRecord& record) {
+  archive(record.trial_key, record.train_seconds, record.predict_seconds, record.placement);
 }
 
 std::string pack(const auto&... values) {

@@ -133,9 +133,13 @@ void Ledger::add(Trial trial) {
 }
 
 void Ledger::add(TaskRecord task) {
-  auto& [trial, tasks, final_task] = entries_[task.trial_key];
+  auto& [trial, tasks, final_task, refits, retimed] = entries_[task.trial_key];
   const int fold = task.fold;
-  if (fold == final_fold) {
+  if (fold <= first_refit_fold) {
+    if (!refits.contains(fold) || !refits.at(fold).error.empty()) {
+      refits[fold] = std::move(task);
+    }
+  } else if (fold == final_fold) {
     if (!final_task || !final_task->error.empty()) {
       final_task = std::move(task);
     }
@@ -149,6 +153,11 @@ void Ledger::add(HeldOutRecord record) {
   if (tasks.contains(record.fold)) {
     tasks.at(record.fold).outcome.held_out = std::move(record.held_out);
   }
+}
+
+void Ledger::add(RetimedRecord record) {
+  TrialEntry& entry = entries_[record.trial_key];
+  entry.retimed = std::move(record);
 }
 
 std::string Ledger::encode(const Record& record) const {
@@ -165,6 +174,12 @@ std::string Ledger::compacted() const {
     }
     if (entry->final_task) {
       append_frame(frames, FrameKind::record, encode(*entry->final_task));
+    }
+    for (const auto& [fold, task] : entry->refits) {
+      append_frame(frames, FrameKind::record, encode(task));
+    }
+    if (entry->retimed) {
+      append_frame(frames, FrameKind::record, encode(*entry->retimed));
     }
   }
   // With a frame behind it, damage to the last record cannot pass for a cut-off end.

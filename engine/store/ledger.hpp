@@ -26,6 +26,9 @@ struct TrialEntry {
   std::map<int, TaskRecord> tasks;
   /// On the rows set aside. Only a winner and its baselines have one.
   std::optional<TaskRecord> final_task;
+  /// By fold. Only the trial whose model is stored has any.
+  std::map<int, TaskRecord> refits;
+  std::optional<RetimedRecord> retimed;
 
   TrialState state() const;
   /// Why it failed or was skipped, or empty.
@@ -74,6 +77,7 @@ class Ledger {
   void add(Trial trial);
   void add(TaskRecord task);
   void add(HeldOutRecord record);
+  void add(RetimedRecord record);
 
   std::optional<RunRecord> run_;
   std::optional<std::uint64_t> fingerprint_;

@@ -59,7 +59,16 @@ struct HeldOutRecord {
   Bytes held_out;
 };
 
+/// A trial, timed again alone. A later record of the same trial replaces it.
+struct RetimedRecord {
+  std::uint64_t trial_key = 0;
+  /// For each repeat, the mean over the folds.
+  std::vector<double> train_seconds;
+  std::vector<double> predict_seconds;
+  Placement placement;
+};
+
 /// The order of these types, and of their fields in archive.hpp, is part of the stored format.
-using Record = std::variant<RunRecord, Trial, TaskRecord, HeldOutRecord>;
+using Record = std::variant<RunRecord, Trial, TaskRecord, HeldOutRecord, RetimedRecord>;
 
 }  // namespace gridwalk

@@ -33,6 +33,18 @@ struct TimeEstimate {
   double epoch_seconds = 0;
 };
 
+/// How a study fits a trial on all rows, to store the model.
+struct RefitShape {
+  /// Tasks that run side by side, such as one for each person.
+  int pieces = 1;
+  /// For each, as a multiple of what the trial's shape states for a fold.
+  double growth = 1;
+  /// Among the winners of several targets and splits, the first of the highest priority is stored.
+  int priority = 0;
+  /// Why the trial has no model to store, if so.
+  std::string obstacle;
+};
+
 /// A study with its data loaded. Every rank has one, and calls the const methods from many threads.
 class Study {
  public:
@@ -55,11 +67,19 @@ class Study {
   virtual std::vector<TrialShape> shapes(const Trial& trial) const = 0;
 
   /// Work that tasks share. All ranks do it together, before any task, with the same trials.
+  /// A later call does the work afresh, so that it can be timed again.
   virtual void prepare(std::span<const Trial> /*trials*/, Team& /*team*/,
                        const Resources& /*resources*/) {}
 
   /// The same task must give the same outcome, but for its timings. An exception fails the trial.
   virtual Outcome run(const Task& task, const std::stop_token& stop) const = 0;
+
+  virtual RefitShape refit_shape(const Trial& /*trial*/) const {
+    return {.obstacle = "the study stores no models"};
+  }
+
+  /// Like `run`, for a task that `is_refit`. The outcome has a `model`, and no scores.
+  virtual Outcome refit(const Task& /*task*/, const std::stop_token& /*stop*/) const { return {}; }
 
   /// The study's own result tables. It runs on rank 0, once all tasks are done.
   virtual std::vector<Table> summarise(std::span<const CompleteTrial> /*trials*/,
@@ -102,6 +122,23 @@ struct SyntheticRequest {
   int threads = 1;
 };
 
+/// A stored model, and the new data to apply it to.
+struct PredictionRequest {
+  /// The run's spec, but `data.path` names the new data.
+  const Spec& spec;
+  const Trial& trial;
+  /// The `model` of each refit, in order.
+  std::span<const Bytes> pieces;
+  Sources& sources;
+  Resources resources;
+};
+
+struct Predictions {
+  Table table;
+  /// As `Study::notes`.
+  Texts notes;
+};
+
 /// What the engine knows of a study before any data is read.
 struct StudyDefinition {
   std::string name;
@@ -120,6 +157,8 @@ struct StudyDefinition {
   std::function<void(const SyntheticRequest&)> synthesize;
   /// None, if the study does one thing. The first is the default.
   std::vector<Part> parts;
+  /// For a study that refits. It needs no targets and no training data. Throws InputError.
+  std::function<Predictions(const PredictionRequest&)> predict;
 };
 
 }  // namespace gridwalk

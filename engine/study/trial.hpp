@@ -46,6 +46,10 @@ struct Pruning {
 /// The fold that trains on all others and tests on the rows that a steered search set aside.
 constexpr int final_fold = -1;
 
+/// The folds from this one downwards train on all rows and test on none. Each gives one piece of
+/// the model that is stored.
+constexpr int first_refit_fold = -2;
+
 /// How a study will score a setting under one split, and what each fold will take.
 struct TrialShape {
   std::string split = "none";
@@ -109,6 +113,10 @@ struct Task {
   /// Where a long fit keeps its state between starts. It may be null.
   Checkpoint* checkpoint = nullptr;
 
+  bool is_refit() const { return fold <= first_refit_fold; }
+  /// Of a refit, from 0.
+  int piece() const { return first_refit_fold - fold; }
+
   /// Whether a study that trains in epochs should ask `trial.pruning` after this one.
   bool is_rung(std::int64_t epoch) const {
     return fold == 0 && trial.pruning.worst_allowed.contains(epoch);
@@ -137,6 +145,8 @@ struct Outcome {
   Bytes details;
   /// Held-out predictions, in the study's own form. Only the chosen trials' are kept.
   Bytes held_out;
+  /// From a refit: its piece of the model, with all that predicting needs, in the study's own form.
+  Bytes model;
 };
 
 /// A trial with an outcome for each of its folds.
