@@ -54,7 +54,8 @@ Fit fit_linear(const Case& one, const Origins& origins, const Resources& resourc
   return fit;
 }
 
-Fit fit_networks(const Case& one, std::uint64_t seed, const Resources& resources, Checkpoint* checkpoint) {
+Fit fit_networks(const Case& one, std::uint64_t seed, const Resources& resources,
+                 Checkpoint* checkpoint) {
   const Setting& setting = one.setting;
   const ForecasterShape shape = shape_of(one);
   ForecasterOptions options{
@@ -71,7 +72,8 @@ Fit fit_networks(const Case& one, std::uint64_t seed, const Resources& resources
     auto start = checkpoint != nullptr ? checkpoint->attach(options.training) : std::nullopt;
     ForecasterFit done =
         fit_forecaster(shape, windows_of(one.person, model, shape.signals, one.parts.training),
-                       windows_of(one.person, model, shape.signals, one.parts.validation), options, std::move(start));
+                       windows_of(one.person, model, shape.signals, one.parts.validation), options,
+                       std::move(start));
     if (model == 0) {
       append_losses(done.epochs, fit.training_losses, fit.validation_losses);
     }
@@ -148,7 +150,8 @@ Needs needs_of(const Case& one) {
           4 * (8 * (dense_weights + state_weights) + one.setting.integer("threads") * memos)};
 }
 
-Fit fit_case(const Case& one, std::uint64_t seed, const Resources& resources, Checkpoint* checkpoint) {
+Fit fit_case(const Case& one, std::uint64_t seed, const Resources& resources,
+             Checkpoint* checkpoint) {
   const Origins& training = one.parts.training;
   const Origins& validation = one.parts.validation;
   const auto validate = [&](const Fit& fit) {

@@ -47,7 +47,8 @@ struct Fit {
 };
 
 /// The checkpoint may be null.
-Fit fit_case(const Case& one, std::uint64_t seed, const Resources& resources, Checkpoint* checkpoint);
+Fit fit_case(const Case& one, std::uint64_t seed, const Resources& resources,
+             Checkpoint* checkpoint);
 
 /// In the form of `Forecasts::values`.
 Matrix<float> forecast_with(const Fit& fit, const Person& person, const Origins& origins,

@@ -225,7 +225,8 @@ class ActivenessStudy final : public Study {
     const Trial& trial = task.trial;
     const std::string name = fit_name(trial, panel_named(trial.shape.split), one.person);
     const auto make = [&] {
-      return std::make_unique<Fit>(fit_case(one, stable_hash(name, seed_), resources, task.checkpoint));
+      return std::make_unique<Fit>(
+          fit_case(one, stable_hash(name, seed_), resources, task.checkpoint));
     };
     const auto uses = uses_of_fit_.find(name);
     const auto own = uses != uses_of_fit_.end() && uses->second > 1 ? nullptr : make();

@@ -172,10 +172,11 @@ Predictor fit_model(const Training& training, const Model& model, const Rows& ro
       .fitted_rows = material->fitted_rows(),
       .epochs = fitted->epochs,
       .iterations = fitted->iterations,
-      .amend = [fitted](Outcome& outcome) {
-        outcome.training_losses = fitted->training_losses;
-        outcome.validation_losses = fitted->validation_losses;
-      }};
+      .amend =
+          [fitted](Outcome& outcome) {
+            outcome.training_losses = fitted->training_losses;
+            outcome.validation_losses = fitted->validation_losses;
+          }};
 }
 
 Predictor fit_outside_model(const Training& training, const OutsideModel& model, const Rows& rows) {

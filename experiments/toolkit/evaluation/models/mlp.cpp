@@ -77,7 +77,8 @@ FittedModel train_mlp(const FitRequest& request) {
     start = request.checkpoint->attach(job.options.training);
   }
   // Shared, since a copy of the function would else copy hundreds of megabytes.
-  const auto fitted = std::make_shared<MlpFit>(fit_mlp(job.training, job.validation, job.options, std::move(start)));
+  const auto fitted = std::make_shared<MlpFit>(
+      fit_mlp(job.training, job.validation, job.options, std::move(start)));
   const auto forecast = [fitted, threads = request.threads,
                          stop = request.stop](const Features& features) {
     return Forecast{predict(fitted->model, features, threads, stop)};
