@@ -26,6 +26,8 @@ gridwalk_tests(experiments gridwalk::studies)
 add_executable(mock_gridwalk end_to_end/mock_main.cpp)
 target_link_libraries(mock_gridwalk PRIVATE gridwalk::engine)
 
+add_library(faulty_disk MODULE end_to_end/faulty_disk.cpp)
+
 # Not built here: it gives the linter the example's flags. A test builds it as a user would.
 add_library(own_study OBJECT EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/examples/own_study/main.cpp)
 target_link_libraries(own_study PRIVATE gridwalk::toolkit)

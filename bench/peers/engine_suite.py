@@ -40,7 +40,7 @@ def two_ranks() -> Iterator[Row]:
 
 
 def busy_cores() -> Iterator[Row]:
-    (case,) = google_benchmark("lag_bench", "busy_cores")
+    (case,) = google_benchmark("busy_bench", "steered_search")
     work = "Cores kept busy by TPE: 64 cores, 10,000 trials of 1 to 100 s, lag 320 (simulated)"
     yield Row(work, "", "", f"{case['busy']:.1%}", "95%")
 

@@ -8,9 +8,11 @@
 
 #include "engine/cli/commands.hpp"
 #include "engine/report/console.hpp"
+#include "engine/report/run_progress.hpp"
 #include "engine/runtime/experiment.hpp"
 #include "engine/runtime/signals.hpp"
 #include "engine/runtime/sweep.hpp"
+#include "engine/slurm/submit.hpp"
 #include "engine/spec/spec_reader.hpp"
 #include "kernels/core/instruction_set.hpp"
 
@@ -34,6 +36,7 @@ class CommandLine {
     app_.footer(overview());
     app_.set_version_flag("--version", version);
     add_sweep_commands();
+    add_submit_command();
     add_study_commands();
     add_result_commands();
   }
@@ -77,6 +80,12 @@ class CommandLine {
 
   /// False if help or the version was all that was asked for.
   bool parse(int argc, char** argv) {
+    if (argc > 1 && std::string_view(argv[1]) == "submit") {
+      char** const end = argv + argc;
+      char** const mark = std::find(argv, end, std::string_view("--"));
+      submit_.sbatch_options.assign(mark == end ? end : mark + 1, end);
+      argc = static_cast<int>(mark - argv);
+    }
     try {
       app_.parse(argc, argv);
       return true;
@@ -124,6 +133,7 @@ class CommandLine {
     run.add_option("--out", output_, "The result file; by default the spec's name with .h5");
     run.add_option("--memory", allowance_.memory_gib, "The GiB that this rank may use")
         ->check(CLI::Range(0.0, 1e9));
+    run.add_option("--folder", request_.folder, "Where the spec's program runs; by default beside the spec");
 
     with_spec_options(
         add_command("plan", "Check a spec and its data, and estimate the time and memory",
@@ -142,18 +152,38 @@ class CommandLine {
         .add_option("--out", output_, "The CSV file; by default stdout");
   }
 
+  void add_submit_command() {
+    CLI::App& command = with_spec_options(add_command(
+        "submit", "Check a sweep, size a Slurm job for it and queue that",
+        "gridwalk submit walking --data fitabase --out walking.h5 --time 4h -- --mail-type=END",
+        [this] {
+          const Spec spec = read_spec(request_, studies_);
+          submit_.output = result_file();
+          submit(spec, find_study(studies_, spec.study), submit_, allowance_);
+        }));
+    command.footer("Options after -- go to sbatch.\n\n" + command.get_footer());
+    command.get_option("--threads")->description("The cores to use here, for the checks");
+    command.add_option("--out", output_, "The result file; by default the spec's name with .h5");
+    command.add_option("--nodes", submit_.nodes, "The most nodes; by default from the estimate")
+        ->check(CLI::Range(1, 1 << 20));
+    command.add_option("--time", submit_.time, "The limit of one job: as for sbatch, or such as 4h");
+    command.add_option("--site", submit_.site, "By default ~/.config/gridwalk/site.toml");
+    command.add_flag("--dry-run", submit_.is_dry_run, "Print the job script, and queue nothing");
+  }
+
+  std::filesystem::path result_file() const {
+    return output_.empty() ? std::filesystem::path(request_.spec).stem().string() + ".h5" : output_;
+  }
+
   void run_sweep_command() {
     // Signals are caught first, since starting MPI takes a while.
     signals_.emplace();
     world_.emplace();
     Spec spec;
     world_->together([&] { spec = read_spec(request_, studies_); });
-    if (output_.empty()) {
-      output_ = std::filesystem::path(request_.spec).stem() += ".h5";
-    }
     run_sweep(*world_, {.spec = spec,
                         .definition = find_study(studies_, spec.study),
-                        .output = output_,
+                        .output = result_file(),
                         .allowance = allowance_,
                         .stop = signals_->token()});
   }
@@ -182,7 +212,11 @@ class CommandLine {
         add_command("show", "Print the leaderboard or any result table, also during a run",
                     "gridwalk show sedentary.h5 --table predictions --format csv", [this] {
                       show_.file = output_;
-                      show(show_);
+                      if (shows_progress_) {
+                        std::cout << progress_line(output_) << '\n';
+                      } else {
+                        show(show_);
+                      }
                     });
     show_command.add_option("FILE", output_, "A result file")->required();
     show_command.add_option("--table", show_.table, "A table's name; validate lists them");
@@ -193,6 +227,7 @@ class CommandLine {
                 {"markdown", Format::markdown},
                 {"latex", Format::latex}},
                "CSV and JSON give all rows, with every digit");
+    show_command.add_flag("--progress", shows_progress_, "Only one line, for scripts, on how far the run is");
     show_command.add_option("--top", show_.top, "The best trials to list beside the front")
         ->capture_default_str();
 
@@ -213,6 +248,8 @@ class CommandLine {
   std::string study_;
   SyntheticRequest synthetic_;
   ShowRequest show_;
+  bool shows_progress_ = false;
+  SubmitRequest submit_;
 
   std::optional<StopSignals> signals_;
   std::optional<World> world_;

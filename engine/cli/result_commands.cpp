@@ -6,6 +6,7 @@
 #include "engine/cli/commands.hpp"
 #include "engine/report/console.hpp"
 #include "engine/report/leaderboard.hpp"
+#include "engine/report/run_progress.hpp"
 #include "engine/report/tabulate.hpp"
 #include "engine/store/schema.hpp"
 #include "engine/store/store.hpp"
@@ -34,10 +35,8 @@ std::optional<Results> results_so_far(const fs::path& file) {
   if (!history.file_is_behind || !history.ledger.run()) {
     return {};
   }
-  Results results = tabulate(history.ledger);
-  say(fmt::format("This run is unfinished: {} of {} trials are done.", results.at("trials").rows(),
-                  history.ledger.trials().size()));
-  return results;
+  std::ranges::for_each(describe_progress(history), say);
+  return tabulate(history.ledger);
 }
 
 Results read_tables(const fs::path& file, const Texts& names) {

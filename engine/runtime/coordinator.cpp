@@ -34,10 +34,11 @@ class Pace {
 
 class Coordinator {
  public:
-  Coordinator(World& world, WorkerPool& pool, Agenda& agenda, std::vector<Capacity> ranks)
+  Coordinator(World& world, WorkerPool& pool, Agenda& agenda, std::vector<Capacity> ranks, const Crashes& crashes)
       : world_(world),
         pool_(pool),
         agenda_(agenda),
+        crashes_(crashes),
         scheduler_(std::move(ranks)),
         pace_(world),
         ranks_at_work_(world.size() - 1) {}
@@ -74,12 +75,31 @@ class Coordinator {
       agenda_.record(std::move(task));
     }
     agenda_.flush();
+    for (const std::string& file : std::exchange(spent_checkpoints_, {})) {
+      std::error_code on_another_disk;
+      std::filesystem::remove(file, on_another_disk);
+    }
   }
 
+  double share_busy() const { return scheduler_.share_busy(steady_seconds() - start_); }
+
  private:
+  /// True if the job has crashed too often to run again.
+  bool fail_for_crashes(const Job& job) {
+    if (crashes_.size() == 0) {
+      return false;
+    }
+    const Task task = agenda_.task_of(job);
+    const std::string verdict = crashes_.verdict(task.trial.key, task.fold);
+    if (!verdict.empty()) {
+      results_.push_back({.trial_key = task.trial.key, .fold = task.fold, .error = verdict});
+    }
+    return !verdict.empty();
+  }
+
   void queue_ready_tasks() {
     for (const Job& job : agenda_.take_ready()) {
-      if (!scheduler_.add(job)) {
+      if (!fail_for_crashes(job) && !scheduler_.add(job)) {
         const Task task = agenda_.task_of(job);
         const std::string gpus = job.gpus > 0 ? fmt::format(" and {} GPUs", job.gpus) : "";
         const std::string cause = fmt::format("needs about {}{}, more than any rank has free",
@@ -121,6 +141,7 @@ class Coordinator {
       pace_.note_activity();
     }
     std::ranges::move(report.tasks, std::back_inserter(results_));
+    std::ranges::move(report.spent_checkpoints, std::back_inserter(spent_checkpoints_));
     for (const BatchEnd& end : report.batches) {
       scheduler_.finish(end.batch, end.tasks_run, end.seconds);
     }
@@ -131,18 +152,21 @@ class Coordinator {
   World& world_;
   WorkerPool& pool_;
   Agenda& agenda_;
+  const Crashes& crashes_;
   Scheduler scheduler_;
   Pace pace_;
   std::vector<TaskRecord> results_;
+  Texts spent_checkpoints_;
+  double start_ = steady_seconds();
   int ranks_at_work_;
   bool is_stopping_ = false;
 };
 
 }  // namespace
 
-void coordinate(World& world, WorkerPool& pool, Agenda& agenda, std::vector<Capacity> ranks,
+double coordinate(World& world, WorkerPool& pool, Agenda& agenda, std::vector<Capacity> ranks, const Crashes& crashes,
                 const std::stop_token& stop) {
-  Coordinator coordinator(world, pool, agenda, std::move(ranks));
+  Coordinator coordinator(world, pool, agenda, std::move(ranks), crashes);
   try {
     coordinator.run(stop);
     // The launcher may kill the ranks before the slowest of them has halted.
@@ -153,6 +177,7 @@ void coordinate(World& world, WorkerPool& pool, Agenda& agenda, std::vector<Capa
   }
   coordinator.halt_all();
   coordinator.record_results();
+  return coordinator.share_busy();
 }
 
 void work_for_coordinator(World& world, WorkerPool& pool, const std::stop_token& stop) {

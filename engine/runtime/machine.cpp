@@ -9,6 +9,7 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include "engine/runtime/allocation.hpp"
 #include "engine/runtime/limits.hpp"
 #include "engine/study/error.hpp"
 #include "engine/study/host.hpp"
@@ -16,17 +17,12 @@
 namespace gridwalk {
 namespace {
 
-int number_in_environment(const char* name) {
-  const char* text = std::getenv(name);
-  return text != nullptr ? static_cast<int>(std::strtol(text, nullptr, 10)) : 0;
-}
-
 std::string advise(const std::vector<std::vector<int>>& on_host, double quota_cores) {
   std::set<int> used;
   for (const std::vector<int>& processors : on_host) {
     used.insert(processors.begin(), processors.end());
   }
-  const int allocated = number_in_environment("SLURM_CPUS_ON_NODE");
+  const long allocated = number_in_environment("SLURM_CPUS_ON_NODE");
   const double present =
       std::min<double>(quota_cores, allocated > 0 ? allocated : sysconf(_SC_NPROCESSORS_ONLN));
   const bool under_mpirun = number_in_environment("OMPI_COMM_WORLD_SIZE") > 0;
@@ -91,7 +87,7 @@ int share_of_cores(const std::vector<int>& mine, const std::vector<std::vector<i
 }
 
 Machine survey_machine(World& world, const Allowance& allowance) {
-  if (const int copies = number_in_environment("SLURM_STEP_NUM_TASKS");
+  if (const long copies = number_in_environment("SLURM_STEP_NUM_TASKS");
       copies > 1 && world.size() == 1 && number_in_environment("OMPI_COMM_WORLD_SIZE") == 0) {
     throw InputError(fmt::format(
         "srun started {} copies that cannot reach each other; give it --mpi=pmix", copies));
@@ -123,7 +119,8 @@ double memory_for_tasks(const Machine& machine, const Allowance& allowance) {
   constexpr double usable = 0.9;
   const double held = resident_memory_bytes();
   const double allowed = allowance.memory_gib > 0 ? allowance.memory_gib * 0x1p30 : HUGE_VAL;
-  const double limit = std::min(allowed, cgroup_limits().memory_bytes / machine.ranks_on_host);
+  const double on_host = std::min(cgroup_limits().memory_bytes, job_memory_bytes());
+  const double limit = std::min(allowed, on_host / machine.ranks_on_host);
   return usable * std::clamp(limit - held, 0.0, available_memory_bytes() / machine.ranks_on_host);
 }
 

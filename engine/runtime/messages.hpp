@@ -24,6 +24,8 @@ struct BatchEnd {
 struct Report {
   std::vector<TaskRecord> tasks;
   std::vector<BatchEnd> batches;
+  /// Checkpoints of those tasks, to remove once their results are in the journal.
+  Texts spent_checkpoints;
   /// The rank had a stop signal.
   bool wants_stop = false;
   /// The rank has halted, and sends no more.

@@ -105,6 +105,7 @@ void Scheduler::finish(std::size_t batch, std::size_t jobs_run, double seconds) 
   free_[ended.rank].memory_bytes += ended.held.memory_bytes;
   free_[ended.rank].gpus += ended.held.gpus;
   ranks_with_free_cores_.insert(ended.rank);
+  core_seconds_ += seconds * ended.held.cores;
   double cost = 0;
   for (std::size_t index = 0; index < ended.jobs.size(); ++index) {
     if (index < jobs_run) {

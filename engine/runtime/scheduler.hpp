@@ -65,6 +65,9 @@ class Scheduler {
 
   bool is_idle() const { return waiting_ == 0 && running_.empty(); }
 
+  /// The core-seconds of the batches that have ended, over those of all cores for so long.
+  double share_busy(double seconds) const { return core_seconds_ / (seconds * total_cores_); }
+
  private:
   struct RunsLater {
     bool operator()(const Job& one, const Job& other) const {
@@ -88,6 +91,7 @@ class Scheduler {
   std::size_t waiting_ = 0;
   std::unordered_map<std::size_t, Batch> running_;
   std::size_t next_batch_ = 0;
+  double core_seconds_ = 0;
   std::optional<double> seconds_per_cost_;
 };
 

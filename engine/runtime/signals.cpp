@@ -4,6 +4,9 @@
 #include <csignal>
 
 #include <semaphore.h>
+#include <unistd.h>
+
+#include "engine/runtime/allocation.hpp"
 
 namespace gridwalk {
 namespace {
@@ -30,9 +33,9 @@ StopSignals::StopSignals() {
   // A closed log or a limit on file size should fail one write, not end the process.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
-  listener_ = std::jthread([this] {
-    while (sem_wait(&signalled) != 0) {
-    }
+  listener_ = std::jthread([this, deadline = job_deadline()] {
+    const timespec until{.tv_sec = deadline.value_or(0)};
+    TEMP_FAILURE_RETRY(deadline ? sem_timedwait(&signalled, &until) : sem_wait(&signalled));
     source_.request_stop();
   });
 }

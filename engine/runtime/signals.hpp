@@ -5,7 +5,8 @@
 
 namespace gridwalk {
 
-/// While it lives, INT, TERM, USR1 and USR2 ask the run to stop, however often they come.
+/// While it lives, INT, TERM, USR1 and USR2 ask the run to stop, however often they come. So
+/// does the end of its Slurm job, shortly before.
 class StopSignals {
  public:
   StopSignals();

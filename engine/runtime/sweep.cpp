@@ -1,18 +1,22 @@
 #include "engine/runtime/sweep.hpp"
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
 #include <absl/strings/str_split.h>
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "engine/report/console.hpp"
 #include "engine/report/ranking.hpp"
 #include "engine/report/tabulate.hpp"
+#include "engine/runtime/allocation.hpp"
 #include "engine/runtime/coordinator.hpp"
 #include "engine/runtime/experiment.hpp"
 #include "engine/runtime/limits.hpp"
+#include "engine/study/calendar_time.hpp"
 #include "engine/study/error.hpp"
+#include "engine/study/host.hpp"
 #include "kernels/core/stop.hpp"
 
 namespace gridwalk {
@@ -77,6 +81,7 @@ class Sweep {
     for (const Bytes& cores : world_.exchange(to_bytes(std::array{machine_.cores}))) {
       total_cores_ += from_bytes<int>(cores).front();
     }
+    hosts_ = world_.gather(host_name());
   }
 
   void begin() {
@@ -96,11 +101,30 @@ class Sweep {
     is_up_to_date_ = world_.gather(has_work ? "work" : "").front().empty();
   }
 
+  /// Where this start runs, and what came before it.
+  TextMap circumstances() const {
+    const History& history = store_->history();
+    const TextMap earlier = history.ledger.run() ? history.ledger.run()->attributes : TextMap();
+    const bool was_broken_off = !history.file_is_finished || history.file_is_behind;
+    const long restarts = earlier.contains("restarts")
+                              ? std::stol(earlier.at("restarts")) + (was_broken_off ? 1 : 0)
+                              : 0;
+    const char* allocated = std::getenv("SLURM_JOB_NODELIST");
+    const std::set hosts(hosts_.begin(), hosts_.end());
+    return {{"ranks", std::to_string(world_.size())},
+            {"cores", std::to_string(total_cores_)},
+            {"job", job_id()},
+            {"nodes", allocated != nullptr ? allocated : fmt::to_string(fmt::join(hosts, ","))},
+            {"restarts", std::to_string(restarts)},
+            {"started", fmt::format("{:.3f}", seconds_since_1970())},
+            {"planned_trials", std::to_string(experiment_.trials.size())},
+            {"busy", ""}};
+  }
+
   /// False if the file already holds all that the spec asks for.
   bool open_agenda() {
     RunRecord& run = experiment_.run;
-    run.attributes["ranks"] = std::to_string(world_.size());
-    run.attributes["cores"] = std::to_string(total_cores_);
+    run.attributes.merge(circumstances());
     const History& history = store_->history();
     const bool was_finished = history.file_is_finished && !history.file_is_behind &&
                               history.damage.empty() && history.ledger.run() &&
@@ -165,13 +189,20 @@ class Sweep {
   void run_tasks() {
     const Capacity mine{machine_.cores, memory_for_tasks(machine_, request_.allowance),
                         static_cast<int>(machine_.gpus.size())};
-    WorkerPool pool(*experiment_.study, machine_, world_.rank(), budget_.task_seconds());
+    const std::filesystem::path folder =
+        world_.gather(leads() ? std::filesystem::absolute(store_->folder()).string() : "").front();
+    WorkerPool pool(*experiment_.study, machine_, world_.rank(),
+                    {.folder = folder,
+                     .run = fingerprint_of(experiment_.run),
+                     .task_seconds = budget_.task_seconds()});
     std::vector<Capacity> ranks;
     for (const Bytes& capacity : world_.exchange(to_bytes(std::array{mine}))) {
       ranks.push_back(from_bytes<Capacity>(capacity).front());
     }
     if (leads()) {
-      coordinate(world_, pool, *agenda_, ranks, request_.stop);
+      const double busy = coordinate(world_, pool, *agenda_, ranks, Crashes(folder), request_.stop);
+      experiment_.run.attributes["busy"] = fmt::format("{:.3f}", busy);
+      store_->record(experiment_.run);
     } else {
       work_for_coordinator(world_, pool, request_.stop);
     }
@@ -245,6 +276,7 @@ class Sweep {
   Budget budget_{request_.spec, start_};
   Machine machine_;
   int total_cores_ = 0;
+  Texts hosts_;
   Experiment experiment_;
   std::optional<Store> store_;
   std::optional<Agenda> agenda_;

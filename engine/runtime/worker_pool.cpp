@@ -6,6 +6,7 @@
 #include "engine/report/console.hpp"
 #include "engine/runtime/limits.hpp"
 #include "engine/runtime/scheduler.hpp"
+#include "engine/study/calendar_time.hpp"
 #include "engine/study/host.hpp"
 #include "engine/study/passing_error.hpp"
 #include "kernels/core/instruction_set.hpp"
@@ -30,20 +31,17 @@ bool may_pass() {
   }
 }
 
-double seconds_since_1970() {
-  return std::chrono::duration<double>(std::chrono::system_clock::now().time_since_epoch()).count();
-}
-
 }  // namespace
 
-WorkerPool::WorkerPool(const Study& study, const Machine& machine, int rank, double task_seconds)
+WorkerPool::WorkerPool(const Study& study, const Machine& machine, int rank, CheckpointRules rules)
     : study_(study),
       processors_(machine.processors),
       placement_{.rank = rank,
                  .host = host_name(),
                  .cpu = processor_name(),
                  .instruction_set = instruction_set()},
-      task_seconds_(task_seconds),
+      rules_(std::move(rules)),
+      crash_handler_(rules_.folder),
       free_gpus_(machine.gpus) {
   for (int core = 0; core < machine.cores; ++core) {
     threads_.emplace_back([this](const std::stop_token& stop) { serve(stop); });
@@ -97,28 +95,27 @@ void WorkerPool::serve(const std::stop_token& stop) {
   }
 }
 
-BatchEnd WorkerPool::run_batch(const Assignment& assignment, const std::stop_token& stop) {
+BatchEnd WorkerPool::run_batch(Assignment& assignment, const std::stop_token& stop) {
   use_threads(assignment.tasks.front().threads, processors_);
   const double start = steady_seconds();
   BatchEnd end{.batch = assignment.batch};
-  for (const Task& task : assignment.tasks) {
+  for (Task& task : assignment.tasks) {
     if (stop.stop_requested() || end.seconds > longest_batch_seconds) {
       break;
     }
     try {
-      TaskRecord record = run_task(task, stop);
-      const std::scoped_lock lock(mutex_);
-      report_.tasks.push_back(std::move(record));
+      run_task(task, stop);
+      ++end.tasks_run;
     } catch (const Stopped&) {
+      end.seconds = steady_seconds() - start;
       break;
     }
-    ++end.tasks_run;
     end.seconds = steady_seconds() - start;
   }
   return end;
 }
 
-TaskRecord WorkerPool::run_task(const Task& task, const std::stop_token& stop) {
+void WorkerPool::run_task(Task& task, const std::stop_token& stop) {
   TaskRecord record{.trial_key = task.trial.key,
                     .fold = task.fold,
                     .placement = placement_,
@@ -129,33 +126,41 @@ TaskRecord WorkerPool::run_task(const Task& task, const std::stop_token& stop) {
   const double start = steady_seconds();
   std::unique_lock lock(mutex_);
   record.placement.beside = static_cast<int>(deadlines_.size());
-  const auto deadline = deadlines_.emplace(start + task_seconds_, own);
+  const auto deadline = deadlines_.emplace(start + rules_.task_seconds, own);
   lock.unlock();
+  Checkpoint checkpoint(rules_, task.seed, own);
+  task.checkpoint = &checkpoint;
   try {
+    const Blame blame(task);
     record.outcome = study_.run(task, own.get_token());
     record.predicts = !record.outcome.held_out.empty();
   } catch (...) {
     record_failure(record, own.stop_requested());
   }
-  record.seconds = steady_seconds() - start;
+  task.checkpoint = nullptr;
+  record.seconds = checkpoint.earlier_seconds() + steady_seconds() - start;
   lock.lock();
   deadlines_.erase(deadline);
   if (!record.error.empty()) {
     // However a library reports an interruption, it is no fault of the trial.
     throw_if_stopped(stop);
   }
-  return record;
+  // A task that will be tried again can go on from where it was.
+  if (const auto file = checkpoint.file(); file && !record.may_retry) {
+    report_.spent_checkpoints.push_back(*file);
+  }
+  report_.tasks.push_back(std::move(record));
 }
 
 void WorkerPool::record_failure(TaskRecord& record, bool is_out_of_time) const {
   const Failure failure = current_failure();
   const std::string cause = failure.what();
   if (is_out_of_time) {
-    record.error = "passed its time limit of " + format_duration(task_seconds_);
+    record.error = "passed its time limit of " + format_duration(rules_.task_seconds);
     if (failure.status() != ExitStatus::stopped) {
       record.error += ": " + cause;
     }
-    record.passed_limit = task_seconds_;
+    record.passed_limit = rules_.task_seconds;
     record.may_retry = true;
     return;
   }

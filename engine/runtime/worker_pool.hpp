@@ -8,8 +8,10 @@
 #include <thread>
 #include <vector>
 
+#include "engine/runtime/crashes.hpp"
 #include "engine/runtime/machine.hpp"
 #include "engine/runtime/messages.hpp"
+#include "engine/store/checkpoint.hpp"
 #include "engine/study/study.hpp"
 
 namespace gridwalk {
@@ -18,8 +20,8 @@ namespace gridwalk {
 /// that the cores and memory are there.
 class WorkerPool {
  public:
-  /// A task that runs past `task_seconds` is stopped by the next `collect`, and fails.
-  WorkerPool(const Study& study, const Machine& machine, int rank, double task_seconds);
+  /// A task that runs past the rules' `task_seconds` is stopped by the next `collect`, and fails.
+  WorkerPool(const Study& study, const Machine& machine, int rank, CheckpointRules rules);
 
   void submit(Assignment assignment);
 
@@ -31,14 +33,16 @@ class WorkerPool {
 
  private:
   void serve(const std::stop_token& stop);
-  BatchEnd run_batch(const Assignment& assignment, const std::stop_token& stop);
-  TaskRecord run_task(const Task& task, const std::stop_token& stop);
+  BatchEnd run_batch(Assignment& assignment, const std::stop_token& stop);
+  /// Adds its result to the report.
+  void run_task(Task& task, const std::stop_token& stop);
   void record_failure(TaskRecord& record, bool is_out_of_time) const;
 
   const Study& study_;
   std::vector<int> processors_;
   Placement placement_;
-  double task_seconds_;
+  CheckpointRules rules_;
+  CrashHandler crash_handler_;
   std::mutex mutex_;
   Texts free_gpus_;
   /// Of the running tasks.

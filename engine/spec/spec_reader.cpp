@@ -1,7 +1,6 @@
 #include "engine/spec/spec_reader.hpp"
 
 #include <algorithm>
-#include <ranges>
 #include <sstream>
 
 #include <fmt/format.h>
@@ -13,7 +12,6 @@
 #include "engine/spec/changes.hpp"
 #include "engine/spec/parts.hpp"
 #include "engine/spec/toml_values.hpp"
-#include "engine/store/file.hpp"
 #include "engine/study/error.hpp"
 
 namespace gridwalk {
@@ -21,29 +19,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::uintmax_t largest_spec = 1U << 20U;
-/// Also bounds how deeply dotted keys can nest.
-constexpr std::ptrdiff_t longest_line = 10'000;
-
-toml::table parse(std::string_view text, const std::string& source) {
-  int number = 0;
-  for (const auto line : std::views::split(text, '\n')) {
-    ++number;
-    if (std::ranges::distance(line) > longest_line) {
-      throw InputError(fmt::format("{}: line {}: a line may have at most {} characters", source,
-                                   number, longest_line));
-    }
-  }
-  try {
-    return toml::parse(text, source);
-  } catch (const toml::parse_error& error) {
-    throw InputError(
-        fmt::format("{}: line {}: {}", source, error.source().begin.line, error.description()));
-  }
-}
-
 toml::table parse_builtin(const StudyDefinition& study) {
-  return parse(study.builtin_spec, "the built-in spec " + study.name);
+  return parse_toml(study.builtin_spec, "the built-in spec " + study.name);
 }
 
 toml::table parse_named(const std::string& name, const std::vector<StudyDefinition>& studies) {
@@ -53,10 +30,7 @@ toml::table parse_named(const std::string& name, const std::vector<StudyDefiniti
     }
     return parse_builtin(find_study(studies, name));
   }
-  if (fs::file_size(name) > largest_spec) {
-    throw InputError(fmt::format("{}: a spec may have at most 1 MiB", name));
-  }
-  return parse(read_whole_file(name), name);
+  return read_toml(name);
 }
 
 const StudyDefinition& study_of(const toml::table& spec,
@@ -171,7 +145,7 @@ Spec read_spec(const SpecRequest& request, const std::vector<StudyDefinition>& s
 
   const StudyDefinition& study = study_of(table, studies);
   Spec spec{.study = study.name,
-            .folder = fs::absolute(request.spec).parent_path(),
+            .folder = request.folder.empty() ? fs::absolute(request.spec).parent_path() : fs::absolute(request.folder),
             .data = read_data(table, study, request.data),
             .evaluation = read_options(table, "evaluation", study.evaluation_options),
             .search = read_options(table, "search", search_options()),

@@ -17,6 +17,8 @@ struct SpecRequest {
   Texts only;
   /// KEY=VALUE.
   Texts changes;
+  /// Where a program of the spec runs, if the spec is a copy that lies elsewhere.
+  std::string folder;
 };
 
 /// Throws an InputError that gives the file, the line and the nearest valid name.

@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <ranges>
 #include <sstream>
 
 #include <fmt/format.h>
 
+#include "engine/store/file.hpp"
 #include "engine/study/error.hpp"
 
 namespace gridwalk {
@@ -92,7 +94,35 @@ struct TomlInserter {
   }
 };
 
+constexpr std::uintmax_t largest_toml = 1U << 20U;
+/// Also bounds how deeply dotted keys can nest.
+constexpr std::ptrdiff_t longest_line = 10'000;
+
 }  // namespace
+
+toml::table parse_toml(std::string_view text, const std::string& source) {
+  int number = 0;
+  for (const auto line : std::views::split(text, '\n')) {
+    ++number;
+    if (std::ranges::distance(line) > longest_line) {
+      throw InputError(fmt::format("{}: line {}: a line may have at most {} characters", source,
+                                   number, longest_line));
+    }
+  }
+  try {
+    return toml::parse(text, source);
+  } catch (const toml::parse_error& error) {
+    throw InputError(
+        fmt::format("{}: line {}: {}", source, error.source().begin.line, error.description()));
+  }
+}
+
+toml::table read_toml(const std::string& file) {
+  if (std::filesystem::file_size(file) > largest_toml) {
+    throw InputError(fmt::format("{}: a spec may have at most 1 MiB", file));
+  }
+  return parse_toml(read_whole_file(file), file);
+}
 
 void fail_at(const toml::node& node, std::string_view cause) {
   const std::string source = source_of(node);
@@ -125,15 +155,20 @@ void check_keys(const toml::table& table, std::string_view what, const Texts& va
 
 Options read_options(const toml::table& spec, std::string_view section,
                      const Parameters& parameters) {
-  if (const toml::node* node = spec.get(section)) {
-    if (!node->is_table()) {
-      fail_at(*node, fmt::format("{0} must be a section, written [{0}]", section));
-    }
-    check_keys(*node->as_table(), fmt::format("[{}] key", section), names_of(parameters));
+  const toml::node* node = spec.get(section);
+  if (node != nullptr && !node->is_table()) {
+    fail_at(*node, fmt::format("{0} must be a section, written [{0}]", section));
   }
+  const toml::table absent;
+  return read_keys(node != nullptr ? *node->as_table() : absent, fmt::format("[{}] key", section),
+                   parameters);
+}
+
+Options read_keys(const toml::table& table, std::string_view what, const Parameters& parameters) {
+  check_keys(table, what, names_of(parameters));
   Options options;
   for (const Parameter& parameter : parameters) {
-    if (const toml::node* node = spec[section][parameter.name].node()) {
+    if (const toml::node* node = table.get(parameter.name)) {
       options.values[parameter.name] = read_value(*node, parameter);
     } else if (parameter.fallback) {
       options.values[parameter.name] = checked(parameter, *parameter.fallback);

@@ -27,6 +27,9 @@ struct Owner {
   pid_t pid = 0;
   std::string host;
   bool has_left = false;
+
+  /// Signal 0 sends nothing; it only asks whether the process exists.
+  bool is_dead_here() const { return host == host_name() && kill(pid, 0) != 0 && errno == ESRCH; }
 };
 
 Owner owner_of(std::string_view segment) {
@@ -48,12 +51,8 @@ Owner owner_of(std::string_view segment) {
 void require_owner_gone(const fs::path& segment, std::chrono::milliseconds heartbeat) {
   const std::string bytes = read_whole_file(segment);
   const Owner owner = owner_of(bytes);
-  const auto is_dead_here = [&] {
-    // Signal 0 sends nothing; it only asks whether the process exists.
-    return owner.host == host_name() && kill(owner.pid, 0) != 0 && errno == ESRCH;
-  };
   const auto deadline = std::chrono::steady_clock::now() + beats_of_patience * heartbeat;
-  while (!owner.has_left && !is_dead_here() && std::chrono::steady_clock::now() < deadline) {
+  while (!owner.has_left && !owner.is_dead_here() && std::chrono::steady_clock::now() < deadline) {
     std::this_thread::sleep_for(heartbeat / 20);
     if (!fs::exists(segment)) {
       return;
@@ -89,6 +88,16 @@ std::vector<fs::path> journal_segments(const fs::path& folder) {
   }
   std::ranges::sort(segments);
   return segments;
+}
+
+bool seems_alive(const fs::path& segment, std::string_view frames) {
+  // Long enough for a network file system's cache, and for clocks that differ a little.
+  constexpr std::chrono::seconds longest_silence(90);
+  std::error_code gone;
+  const auto written = fs::last_write_time(segment, gone);
+  const Owner owner = owner_of(frames);
+  return !gone && !owner.has_left && !owner.is_dead_here() &&
+         fs::file_time_type::clock::now() - written < longest_silence;
 }
 
 Journal::Journal(fs::path folder, std::chrono::milliseconds heartbeat)
@@ -191,9 +200,10 @@ void Journal::check_ownership() const {
 
 void Journal::discard() {
   heart_ = {};
-  for (const fs::path& segment : journal_segments(folder_)) {
-    if (segment < segment_) {
-      fs::remove(segment);
+  for (const fs::path& file : std::vector<fs::path>(fs::directory_iterator(folder_), {})) {
+    if (file.extension() != extension || file < segment_) {
+      std::error_code not_ours;
+      fs::remove(file, not_ours);
     }
   }
   // The destructor removes a segment with no records.

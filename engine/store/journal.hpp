@@ -20,6 +20,9 @@ std::filesystem::path journal_folder(const std::filesystem::path& result);
 /// The segments of a journal, oldest first. None if there is no such folder.
 std::vector<std::filesystem::path> journal_segments(const std::filesystem::path& folder);
 
+/// Whether a segment's owner has neither left nor fallen silent, going by the time of its last write.
+bool seems_alive(const std::filesystem::path& segment, std::string_view frames);
+
 /// The right to write a result, and the log of the work towards it.
 ///
 /// Each start appends to a new numbered segment of its own, so no two writers share a file and no
@@ -44,7 +47,7 @@ class Journal {
   /// Throws if another job has taken over.
   void check_ownership() const;
 
-  /// Deletes all segments, once the result file holds what they held.
+  /// Deletes all segments and whatever lies beside them, once the result file is finished.
   void discard();
 
  private:

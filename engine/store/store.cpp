@@ -39,7 +39,8 @@ fs::path checked_output(const fs::path& result) {
 
 }  // namespace
 
-History read_history(const fs::path& result) {
+History read_history(const fs::path& link) {
+  const fs::path result = fs::is_symlink(link) ? fs::weakly_canonical(link) : link;
   // The segments come first: one that is gone by now has gone into the file.
   std::vector<std::pair<fs::path, std::string>> segments;
   for (const fs::path& segment : journal_segments(journal_folder(result))) {
@@ -63,6 +64,8 @@ History read_history(const fs::path& result) {
       history.file_is_behind |= kind == FrameKind::record;
     });
   }
+  history.is_running =
+      !segments.empty() && seems_alive(segments.back().first, segments.back().second);
   return history;
 }
 

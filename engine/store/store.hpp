@@ -17,6 +17,8 @@ struct History {
   bool file_is_finished = false;
   /// The journal has records, so the file is not up to date.
   bool file_is_behind = false;
+  /// The last start still writes, or did a moment ago.
+  bool is_running = false;
 };
 
 /// Only reads, so it is safe during a run. Neither the file nor the journal need exist.
@@ -29,6 +31,8 @@ class Store {
   explicit Store(const std::filesystem::path& result);
 
   const History& history() const { return history_; }
+  /// The journal's.
+  const std::filesystem::path& folder() const { return journal_.folder(); }
   Ledger& ledger() { return history_.ledger; }
 
   /// Throws InputError if the output holds a different run. It writes nothing yet.

@@ -13,6 +13,8 @@ ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("GRIDWALK_BUILD", ROOT / "build"))
 DATA = Path(os.environ.get("GRIDWALK_DATA", ROOT / "../shared/data"))
 MOCK = "tests/mock_gridwalk"
+# scripts/check-deep sets this, for the long forms of some tests.
+DEEP = "GRIDWALK_DEEP" in os.environ
 SCORED = ["trials", "tasks", "choosing", "predictions", "confusion"]
 # After a rank exits with an error, mpirun would wait two seconds before it ends.
 os.environ.setdefault("OMPI_MCA_odls_base_sigkill_timeout", "0")
@@ -80,13 +82,33 @@ def journal_bytes(out):
         return 0
 
 
-def start(out, *arguments, after_bytes=2500, **how):
+def attributes(path):
+    with h5py.File(path, "r") as file:
+        return dict(file.attrs)
+
+
+def wait_until(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.002)
+
+
+def children(process):
+    """The ids of the ranks that a launcher has started."""
+    threads = Path(f"/proc/{process.pid}/task")
+    return sorted(int(id) for file in threads.glob("*/children") for id in file.read_text().split())
+
+
+def start(out, *arguments, after_bytes=2500, environment=None, **how):
     """Starts a run, and returns once its journal has grown by so much, or it has ended."""
     enough = journal_bytes(out) + after_bytes
     run = command("run", *arguments, "--out", out, **how)
-    process = subprocess.Popen(run, stderr=subprocess.PIPE, text=True)
-    deadline = time.monotonic() + 60
-    while journal_bytes(out) < enough and process.poll() is None:
-        assert time.monotonic() < deadline
-        time.sleep(0.001)
+    variables = {**os.environ, **(environment or {})}
+    process = subprocess.Popen(run, stderr=subprocess.PIPE, text=True, env=variables)
+    wait_until(lambda: journal_bytes(out) >= enough or process.poll() is not None)
     return process
+
+
+def tasks_done(out, program=MOCK):
+    return int(gridwalk("show", out, "--progress", program=program).stdout.split()[1])

@@ -16,6 +16,8 @@ from support import (
     refusal,
     start,
     table,
+    tasks_done,
+    wait_until,
     without_timings,
 )
 
@@ -25,7 +27,9 @@ SEDENTARY = ["space.*.bucket_minutes=[20,120]", "space.*.order=[1,3]"]
 
 
 def start_slow(out, **how):
-    return start(out, "mock", "--threads", 1, after_bytes=4500, program=MOCK, settings=SLOW, **how)
+    process = start(out, "mock", "--threads", 1, program=MOCK, settings=SLOW, **how)
+    wait_until(lambda: tasks_done(out) >= 4)
+    return process
 
 
 @pytest.fixture(scope="module")
@@ -120,9 +124,11 @@ def test_a_run_under_way_can_be_shown_but_not_joined(tmp_path):
     process = start_slow(out)
     shown = mock("show", out)
     assert "unfinished" in shown.stderr and "plain" in shown.stdout
+    assert "It is running on" in shown.stderr and " left." in shown.stderr
     assert "in use" in refusal("run", "mock", "--out", out, program=MOCK, settings=SLOW)
     process.terminate()
     process.communicate()
+    assert "not running now" in mock("show", out).stderr
 
 
 def test_damage_in_the_journal_is_reported_and_its_work_runs_again(tmp_path):

@@ -152,7 +152,7 @@ def test_parts_add_up_in_one_file_in_any_order_and_on_any_ranks(students, tmp_pa
     run(students, stepwise, "characterisation", *small, ranks=2)
     run(students, stepwise, "grid", *small)
     run(students, stepwise, "similar_people", *small, ranks=2)
-    assert "done before: 12" in run(students, stepwise, "grid", *small).stderr
+    assert "Resuming after 12 tasks" in run(students, stepwise, "grid", *small).stderr
     assert "already holds" in run(students, stepwise, "grid", *small).stderr
     run(students, at_once, "[similar_people,grid,characterisation]", *small)
     assert len(table(stepwise, "contents")) == 10

@@ -2,8 +2,11 @@
 
 #include <chrono>
 #include <cmath>
+#include <csignal>
 #include <stdexcept>
 #include <thread>
+
+#include <omp.h>
 
 #include "engine/study/study.hpp"
 #include "kernels/core/random.hpp"
@@ -37,6 +40,13 @@ class MockStudy final : public Study {
     if (setting.text("ending") == "throw") {
       throw std::runtime_error("asked to fail");
     }
+    if (setting.text("ending") == "crash") {
+      // The last of the task's threads, so that with several it is not the worker's own.
+#pragma omp parallel num_threads(task.threads)
+      if (omp_get_thread_num() == task.threads - 1) {
+        std::raise(SIGSEGV);
+      }
+    }
     const double loss = std::pow(setting.real("x") - 1, 2);
     return {.scores = {{"loss", loss}, {"luck", Random(task.seed).uniform()}},
             .train = stopwatch.lap()};
@@ -65,7 +75,7 @@ inline StudyDefinition mock_study() {
                      {.name = "gib", .kind = Kind::real, .fallback = 0.0},
                      {.name = "ending",
                       .fallback = std::string("well"),
-                      .choices = {"well", "throw"}}},
+                      .choices = {"well", "throw", "crash"}}},
       .models = {{"plain", {}}, {"layered", layered}},
       .load = [](const Spec& spec, Sources&, const Resources&) {
         return std::make_unique<MockStudy>(spec);

@@ -1,0 +1,7 @@
+#!/usr/bin/env bash
+# The architecture sweep and every length sweep, at the paper's size. Options go to `gridwalk submit`.
+set -euo pipefail
+# shellcheck source=slurm/paper-size.sh
+source "$(dirname "$0")/paper-size.sh"
+
+submit_paper_size activeness "$@"

@@ -1,0 +1,136 @@
+#include "engine/store/checkpoint.hpp"
+
+#include <fstream>
+#include <thread>
+
+#include <gtest/gtest.h>
+
+#include "engine/store/file.hpp"
+#include "engine/store/temporary_folder.hpp"
+#include "kernels/core/stop.hpp"
+#include "kernels/neural/forecaster.hpp"
+
+namespace gridwalk {
+namespace {
+
+/// A task of two small fits, which can be stopped after any number of steps.
+class CheckpointTest : public ::testing::Test {
+ protected:
+  CheckpointTest() {
+    Random random(1);
+    std::ranges::generate(series_.values(), [&] { return static_cast<float>(random.uniform()); });
+  }
+
+  /// Nothing if it was stopped. `steps_` counts the steps made.
+  std::optional<std::vector<Tensor>> run_task(int most_steps, bool is_killed = false) {
+    std::stop_source stop;
+    Checkpoint checkpoint(rules_, 7, stop);
+    std::vector<Tensor> weights;
+    try {
+      for (std::uint64_t seed = 0; seed < 2; ++seed) {
+        ForecasterOptions options{
+            .dropout = 0.2, .training = {.batch_size = 2, .epochs = 3, .patience = 2, .seed = seed}};
+        auto start = checkpoint.attach(options.training);
+        options.training.between_steps = [&, keep = options.training.between_steps](const TrainingState& state) {
+          const bool is_out = !state.is_finished && most_steps-- == 0;
+          if (is_out && !is_killed) {
+            stop.request_stop();
+          }
+          std::this_thread::sleep_for(pause_);
+          keep(state);
+          if (is_out) {
+            throw Stopped();
+          }
+          steps_ += state.is_finished ? 0 : 1;
+        };
+        const Windows training{view(series_), std::span(origins_).first(5)};
+        const Windows validation{view(series_), std::span(origins_).last(2)};
+        const auto fit = fit_forecaster(shape_, training, validation, options, std::move(start));
+        weights.insert(weights.end(), fit.model.weights.begin(), fit.model.weights.end());
+      }
+    } catch (const Stopped&) {
+      file_ = checkpoint.file();
+      return {};
+    }
+    missed_ = checkpoint.take_missed_time();
+    return weights;
+  }
+
+  TemporaryFolder folder_;
+  CheckpointRules rules_{.folder = folder_.path()};
+  std::optional<std::filesystem::path> file_;
+  std::chrono::milliseconds pause_{0};
+  Timing missed_;
+  int steps_ = 0;
+
+ private:
+  ForecasterShape shape_{.signals = 1, .input_steps = 3, .output_steps = 1, .widths = {5}};
+  Matrix<float> series_{20, 1};
+  std::vector<std::uint32_t> origins_{3, 5, 7, 9, 11, 14, 17};
+};
+
+TEST_F(CheckpointTest, StopsAfterEveryStepChangeNoBitAndRepeatNoStep) {
+  const auto unbroken = run_task(-1);
+  EXPECT_FALSE(latest_checkpoint(folder_.path()));
+  const int all_steps = std::exchange(steps_, 0);
+  std::optional<std::vector<Tensor>> weights;
+  for (int start = 0; start < all_steps && !weights; ++start) {
+    weights = run_task(2);
+  }
+  EXPECT_TRUE(weights == unbroken);
+  EXPECT_EQ(steps_, all_steps);
+}
+
+TEST_F(CheckpointTest, EarlierTrainingCountsTowardsTheTime) {
+  pause_ = std::chrono::milliseconds(30);
+  run_task(12);
+  pause_ = {};
+  run_task(-1);
+  EXPECT_GT(missed_.wall_seconds, 0.1);
+}
+
+TEST_F(CheckpointTest, AKillLosesOnlyTheStepsSinceTheLastWrite) {
+  const auto unbroken = run_task(-1);
+  const int all_steps = std::exchange(steps_, 0);
+  rules_.least_interval = 0;
+  pause_ = std::chrono::milliseconds(2);
+  run_task(8, true);
+  steps_ = 0;
+  EXPECT_TRUE(run_task(-1) == unbroken);
+  EXPECT_LT(steps_, all_steps);
+}
+
+TEST_F(CheckpointTest, ADamagedFileCostsOnlyTime) {
+  const auto unbroken = run_task(-1);
+  run_task(11);
+  const std::string sound = read_whole_file(*file_);
+  ::testing::internal::CaptureStderr();
+  for (std::size_t at = 0; at < sound.size(); at += 29) {
+    std::string flipped = sound;
+    flipped[at] ^= 4;
+    for (const std::string& bytes : {flipped, sound.substr(0, at)}) {
+      std::ofstream(*file_, std::ios::binary) << bytes;
+      EXPECT_TRUE(run_task(-1) == unbroken) << at;
+    }
+  }
+  EXPECT_NE(::testing::internal::GetCapturedStderr().find("starts anew"), std::string::npos);
+}
+
+TEST_F(CheckpointTest, AnotherRunDoesNotTakeItUp) {
+  run_task(-1);
+  const int all_steps = steps_;
+  run_task(5);
+  rules_.run = 1;
+  steps_ = 0;
+  run_task(-1);
+  EXPECT_EQ(steps_, all_steps);
+}
+
+TEST_F(CheckpointTest, AFolderThatCannotBeWrittenFailsNoTask) {
+  rules_.folder /= "absent";
+  EXPECT_FALSE(run_task(3));
+  EXPECT_FALSE(file_);
+}
+
+}  // namespace
+}  // namespace gridwalk
