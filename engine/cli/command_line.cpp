@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "engine/cli/commands.hpp"
+#include "engine/cli/model_commands.hpp"
 #include "engine/report/console.hpp"
 #include "engine/runtime/experiment.hpp"
 #include "engine/runtime/signals.hpp"
@@ -36,6 +37,7 @@ class CommandLine {
     add_sweep_commands();
     add_study_commands();
     add_result_commands();
+    add_model_commands();
   }
 
   int run(int argc, char** argv) {
@@ -202,6 +204,38 @@ class CommandLine {
         ->required();
   }
 
+  static CLI::App& with_run_options(CLI::App& command, SpecRequest& source, Allowance& allowance) {
+    command.add_option("FILE", source.spec, "A finished result file")->required();
+    command.add_option("--set", source.changes, "Change how the data is read: data.KEY=VALUE")
+        ->allow_extra_args(false);
+    command.add_option("--threads", allowance.threads, "The cores to use")
+        ->check(CLI::Range(1, 1 << 16));
+    return command;
+  }
+
+  void add_model_commands() {
+    CLI::App& apply = with_run_options(
+        add_command("predict", "Apply the chosen model to new raw data, and write CSV",
+                    "gridwalk predict walking.h5 --data new_steps --out chances.csv",
+                    [this] { predict_from_file(predict_, studies_); }),
+        predict_.source, predict_.allowance);
+    apply.add_option("--data", predict_.source.data, "A new data file or folder; may be repeated")
+        ->required();
+    apply.add_option("--trial", predict_.trial, "Another trial, which is fitted first");
+    apply.add_option("--training", predict_.training, "The run's own data, if it has moved");
+    apply.add_option("--out", predict_.output, "The CSV file; by default stdout");
+
+    CLI::App& again = with_run_options(
+        add_command("retime", "Time the Pareto front again, one task at a time, with repeats",
+                    "gridwalk retime sedentary.h5",
+                    [this] { retime(retime_, studies_, signals_.emplace().token()); }),
+        retime_.source, retime_.allowance);
+    again.add_option("--data", retime_.source.data, "The run's own data, if it has moved");
+    again.add_option("--repeats", retime_.repeats, "The timed runs of each trial")
+        ->capture_default_str()
+        ->check(CLI::Range(1, 10'000));
+  }
+
   const std::vector<StudyDefinition>& studies_;
   CLI::App app_{"Finds out which model is worth its training time.", "gridwalk"};
   Texts commands_;
@@ -213,6 +247,8 @@ class CommandLine {
   std::string study_;
   SyntheticRequest synthetic_;
   ShowRequest show_;
+  PredictOptions predict_;
+  RetimeOptions retime_;
 
   std::optional<StopSignals> signals_;
   std::optional<World> world_;

@@ -1,34 +1,17 @@
 #include <algorithm>
-#include <fstream>
 #include <iostream>
 
 #include <fmt/format.h>
 
 #include "engine/cli/commands.hpp"
+#include "engine/cli/csv_output.hpp"
 #include "engine/report/console.hpp"
 #include "engine/runtime/experiment.hpp"
 #include "engine/study/error.hpp"
 
 namespace gridwalk {
-namespace {
 
 namespace fs = std::filesystem;
-
-/// An output may replace earlier rows, but never a file that was just read, or a result.
-void check_replaceable(const fs::path& output, const RunRecord& run) {
-  if (!fs::is_regular_file(output)) {
-    return;
-  }
-  const auto is_this_file = [&](const Source& source) {
-    return source.name == fs::canonical(output).filename();
-  };
-  if (std::ranges::any_of(run.sources, is_this_file) || output.extension() == ".h5") {
-    throw InputError(
-        fmt::format("{} is a data or result file; choose another --out", output.string()));
-  }
-}
-
-}  // namespace
 
 void prepare_rows(const Spec& spec, const StudyDefinition& definition, const fs::path& output,
                   const Allowance& allowance) {
@@ -47,14 +30,7 @@ void prepare_rows(const Spec& spec, const StudyDefinition& definition, const fs:
     render(std::cout, rows, Format::csv);
     return;
   }
-  check_replaceable(output, experiment.run);
-  std::ofstream file(output);
-  render(file, rows, Format::csv);
-  file.close();
-  if (!file) {
-    throw InputError(fmt::format("cannot write {}: {}", output.string(),
-                                 std::generic_category().message(errno)));
-  }
+  write_csv_output(output, rows, experiment.run.sources);
   say(fmt::format("Wrote {} rows to {}, for {}.", rows.rows(), output.string(),
                   to_text(first.setting)));
 }

@@ -9,6 +9,7 @@
 
 #include "engine/report/choosing.hpp"
 #include "engine/report/comparisons.hpp"
+#include "engine/report/refit_tables.hpp"
 #include "engine/store/schema.hpp"
 #include "engine/study/parameter.hpp"
 
@@ -175,6 +176,11 @@ Results tabulate(const Ledger& ledger) {
   }
   if (Table epochs = epochs_table(entries); epochs.rows() > 0) {
     results.tables.push_back(std::move(epochs));
+  }
+  for (const Table& optional : {model_table(ledger), retimed_table(ledger)}) {
+    if (optional.rows() > 0) {
+      results.tables.push_back(optional);
+    }
   }
   return results;
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "engine/runtime/refit.hpp"
 #include "engine/search/trials.hpp"
 
 namespace gridwalk {
@@ -48,6 +49,7 @@ void Agenda::advance() {
     }
   }
   if (!has_work() && !std::exchange(is_closing_, true)) {
+    schedule_refits();
     schedule_closing_tasks();
   }
 }
@@ -81,19 +83,39 @@ void Agenda::schedule_folds(const TrialEntry& entry) {
   }
 }
 
-void Agenda::schedule(const Errand& errand) {
+void Agenda::schedule(const Errand& errand, double growth) {
   const Trial& trial = *errand.trial;
   // The oldest trial holds up a steered search, so there it goes first, and not the longest.
   ready_.push_back({.id = errands_.size(),
-                    .cost = trial.shape.cost,
+                    .cost = growth * trial.shape.cost,
                     .threads = trial.threads(),
-                    .memory_bytes = trial.shape.memory_bytes,
+                    .memory_bytes = growth * trial.shape.memory_bytes,
                     .gpus = trial.shape.gpus,
                     .turn = spec_.is_steered || spec_.has_budget() ? trial.number : 0});
   errands_.push_back(errand);
   ++total_;
   ++outstanding_;
   cost_ += trial.shape.cost;
+}
+
+void Agenda::schedule_refits() {
+  Ledger& ledger = store_.ledger();
+  const ModelChoice choice =
+      model_to_store(ledger, sequence_.study(), spec_).value_or(ModelChoice());
+  for (const TrialEntry* entry : ledger.trials()) {
+    if (entry != choice.entry && !entry->refits.empty()) {
+      ledger.find(entry->trial.key)->refits.clear();
+    }
+  }
+  if (choice.entry == nullptr || !choice.shape.obstacle.empty()) {
+    return;
+  }
+  for (int fold = first_refit_fold; fold > first_refit_fold - choice.shape.pieces; --fold) {
+    const auto done = choice.entry->refits.find(fold);
+    if (done == choice.entry->refits.end() || !done->second.error.empty()) {
+      schedule({&choice.entry->trial, fold}, choice.shape.growth);
+    }
+  }
 }
 
 void Agenda::schedule_closing_tasks() {
@@ -174,7 +196,7 @@ void Agenda::record(TaskRecord task) {
   }
   judge_whole_fold(entry.trial, task);
   store_.record(std::move(task));
-  if (fold != final_fold) {
+  if (fold >= 0) {
     predictions_.add(entry, fold, std::move(held_out));
   }
   if (fold == 0 && entry.trial.is_staged()) {

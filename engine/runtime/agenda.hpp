@@ -15,7 +15,8 @@ namespace gridwalk {
 /// What a run has left to do, and what becomes of each result.
 ///
 /// It opens the sequence's trials as results and the budget allow. Once they are done come the
-/// closing tasks: predictions that are wanted and missing, and the winners on the rows set aside.
+/// closing tasks: predictions that are wanted and missing, the winners on the rows set aside, and
+/// the refit of the model to store.
 class Agenda {
  public:
   /// The store must have begun its run. With a budget, trials open only as `cores` need them.
@@ -53,7 +54,8 @@ class Agenda {
   void advance();
   void open(Trial trial);
   void schedule_folds(const TrialEntry& entry);
-  void schedule(const Errand& errand);
+  void schedule(const Errand& errand, double growth = 1);
+  void schedule_refits();
   void schedule_closing_tasks();
   std::optional<Attempt> attempt_of(std::uint64_t trial_key);
 

@@ -177,6 +177,7 @@ Experiment load_experiment(const Spec& spec, const StudyDefinition& definition,
   }
   run.attributes.insert(
       {{"study", spec.study}, {"spec", spec.text}, {"synthetic", to_text(Value(synthetic))}});
+  run.attributes["spec_folder"] = spec.folder.string();
   if (!spec.parts.empty()) {
     run.attributes["parts"] = fmt::to_string(fmt::join(spec.parts, " "));
   }

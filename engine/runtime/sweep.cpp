@@ -12,6 +12,7 @@
 #include "engine/runtime/coordinator.hpp"
 #include "engine/runtime/experiment.hpp"
 #include "engine/runtime/limits.hpp"
+#include "engine/runtime/refit.hpp"
 #include "engine/study/error.hpp"
 #include "kernels/core/stop.hpp"
 
@@ -202,6 +203,7 @@ class Sweep {
       say(fmt::format("Finished in {}. To see the result: gridwalk show {}",
                       format_duration(steady_seconds() - start_), output));
     }
+    announce_model(store_->ledger(), *experiment_.study, request_.spec, output);
     throw_if_a_winner_is_unscored();
     throw_if_trials_failed();
   }

@@ -5,6 +5,7 @@
 
 #include "engine/report/console.hpp"
 #include "engine/runtime/limits.hpp"
+#include "engine/runtime/refit.hpp"
 #include "engine/runtime/scheduler.hpp"
 #include "engine/study/host.hpp"
 #include "engine/study/passing_error.hpp"
@@ -132,7 +133,8 @@ TaskRecord WorkerPool::run_task(const Task& task, const std::stop_token& stop) {
   const auto deadline = deadlines_.emplace(start + task_seconds_, own);
   lock.unlock();
   try {
-    record.outcome = study_.run(task, own.get_token());
+    record.outcome = task.is_refit() ? refit_to_store(study_, task, own.get_token())
+                                     : study_.run(task, own.get_token());
     record.predicts = !record.outcome.held_out.empty();
   } catch (...) {
     record_failure(record, own.stop_requested());

@@ -33,6 +33,8 @@ class Sequence {
   /// The trials still to come, if no budget ends the search first.
   std::size_t left() const { return listed_.size() + suggestions_left_; }
 
+  const Study& study() const { return study_; }
+
  private:
   bool catch_up(const Lookup& lookup);
   std::optional<Trial> suggest();

@@ -99,10 +99,21 @@ Parameters budget_options() {
           {.name = "task_time", .kind = Kind::duration, .least = 1e-3}};
 }
 
-Parameters output_options() {
+Parameters output_options(const StudyDefinition& study) {
   return {{.name = "predictions",
            .fallback = std::string("best"),
-           .choices = {"best", "front", "all", "none"}}};
+           .choices = {"best", "front", "all", "none"}},
+          {.name = "model", .fallback = std::string(study.predict ? "true" : "false")}};
+}
+
+void check_model_option(const toml::table& table, const std::string& model) {
+  constexpr std::size_t most_digits = 18;
+  const bool is_number = !model.empty() && model.size() <= most_digits &&
+                         model.find_first_not_of("0123456789") == std::string::npos;
+  if (!is_number && model != "true" && model != "false") {
+    fail_at(*table["output"]["model"].node(),
+            "output.model must be true, false or the number of a trial");
+  }
 }
 
 Options read_data(const toml::table& table, const StudyDefinition& study, const Texts& paths) {
@@ -148,7 +159,8 @@ const StudyDefinition& find_study(const std::vector<StudyDefinition>& studies,
 }
 
 Spec read_spec(const SpecRequest& request, const std::vector<StudyDefinition>& studies) {
-  toml::table table = parse_named(request.spec, studies);
+  toml::table table =
+      request.text.empty() ? parse_named(request.spec, studies) : parse(request.text, request.spec);
   const Texts sections{"study",  "seed",   "parts",  "data", "evaluation",
                        "search", "budget", "output", "space"};
   check_keys(table, "key", sections);
@@ -176,8 +188,9 @@ Spec read_spec(const SpecRequest& request, const std::vector<StudyDefinition>& s
             .evaluation = read_options(table, "evaluation", study.evaluation_options),
             .search = read_options(table, "search", search_options()),
             .budget = read_options(table, "budget", budget_options()),
-            .output = read_options(table, "output", output_options()),
+            .output = read_options(table, "output", output_options(study)),
             .parts = choose_parts(table, study, request.only)};
+  check_model_option(table, spec.output.text("model"));
   if (const toml::node* seed = table.get("seed")) {
     spec.seed = std::get<std::int64_t>(
         read_value(*seed, {.name = "seed", .kind = Kind::integer, .least = 0}));

@@ -17,6 +17,8 @@ struct SpecRequest {
   Texts only;
   /// KEY=VALUE.
   Texts changes;
+  /// If not empty, it is the spec, and `spec` only names it in messages.
+  std::string text;
 };
 
 /// Throws an InputError that gives the file, the line and the nearest valid name.

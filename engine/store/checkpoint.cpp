@@ -10,6 +10,7 @@
 #include "engine/report/console.hpp"
 #include "engine/store/archive.hpp"
 #include "engine/store/file.hpp"
+#include "engine/store/tensor_archive.hpp"
 #include "engine/study/hash.hpp"
 #include "kernels/core/stop.hpp"
 

@@ -28,7 +28,9 @@ const Source* first_not_in(const std::vector<Source>& some, const std::vector<So
   return found == some.end() ? nullptr : &*found;
 }
 
-std::string difference(const RunRecord& earlier, const RunRecord& now) {
+}  // namespace
+
+std::string difference_between(const RunRecord& earlier, const RunRecord& now) {
   TextMap keys = earlier.conditions;
   keys.insert(now.conditions.begin(), now.conditions.end());
   Texts order{"study"};
@@ -48,8 +50,6 @@ std::string difference(const RunRecord& earlier, const RunRecord& now) {
   const Source* gone = first_not_in(earlier.sources, now.sources);
   return fmt::format("the data file {} is gone", gone != nullptr ? gone->name : "of a repeat");
 }
-
-}  // namespace
 
 std::uint64_t fingerprint_of(const RunRecord& run) {
   return stable_hash(pack(run.conditions, run.sources));
@@ -105,8 +105,9 @@ std::vector<std::size_t> Ledger::replay(std::string_view frames) {
 void Ledger::begin(const RunRecord& run) {
   const std::uint64_t fingerprint = fingerprint_of(run);
   if (fingerprint_.value_or(fingerprint) != fingerprint) {
-    throw InputError(fmt::format("it holds a different run: {}. Choose another --out",
-                                 run_ ? difference(*run_, run) : "its data or spec differ"));
+    throw InputError(
+        fmt::format("it holds a different run: {}. Choose another --out",
+                    run_ ? difference_between(*run_, run) : "its data or spec differ"));
   }
   fingerprint_ = fingerprint;
   run_ = run;

@@ -15,6 +15,9 @@ namespace gridwalk {
 /// A hash of all that must match for two starts to be one run.
 std::uint64_t fingerprint_of(const RunRecord& run);
 
+/// The first way in which two runs of different fingerprints differ, for a message.
+std::string difference_between(const RunRecord& earlier, const RunRecord& now);
+
 enum class TrialState { unfinished, complete, pruned, failed, skipped };
 
 std::string_view to_text(TrialState state);

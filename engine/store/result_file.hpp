@@ -25,6 +25,10 @@ constexpr std::string_view journal_table = "journal";
 void write_result_file(const std::filesystem::path& path, const Results& results,
                        std::string_view journal);
 
+/// Puts a table and a journal in the place of the file's own, and leaves all else as it is.
+void amend_result_file(const std::filesystem::path& path, const Table& table,
+                       std::string_view journal);
+
 /// An open result file. Whatever cannot be read throws an InputError that names the place.
 class ResultFile {
  public:

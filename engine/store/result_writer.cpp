@@ -113,6 +113,23 @@ void write_result_file(const std::filesystem::path& path, const Results& results
   }
 }
 
+void amend_result_file(const std::filesystem::path& path, const Table& table,
+                       std::string_view journal) {
+  try {
+    const Handle access = hdf5::file_access();
+    Handle file(H5Fopen(path.c_str(), H5F_ACC_RDWR, access));
+    for (const std::string& name : {std::string(journal_table), table.name}) {
+      if (check(H5Lexists(file, name.c_str(), H5P_DEFAULT)) > 0) {
+        check(H5Ldelete(file, name.c_str(), H5P_DEFAULT));
+      }
+    }
+    write_content(file, {.tables = {table}}, journal);
+    check(H5Fclose(file.release()));
+  } catch (const hdf5::Error& error) {
+    throw std::runtime_error(fmt::format("cannot write {}: {}", path.string(), error.what()));
+  }
+}
+
 std::string hdf5_version() {
   return fmt::format("{}.{}.{}", H5_VERS_MAJOR, H5_VERS_MINOR, H5_VERS_RELEASE);
 }

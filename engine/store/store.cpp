@@ -90,19 +90,33 @@ void Store::write(const Results& results) {
     throw std::logic_error(
         fmt::format("the results break their schema: {}", fmt::join(violations, "; ")));
   }
-  // Whatever a killed writer left is of no use, and a stalled one must not share this name.
-  for (const fs::directory_entry& entry : fs::directory_iterator(journal_.folder())) {
-    if (entry.path().extension() == ".partial") {
-      fs::remove(entry);
-    }
-  }
-  const fs::path partial = journal_.folder() / fmt::format("{}.partial", getpid());
+  const fs::path partial = fresh_partial();
   write_result_file(partial, results, ledger().compacted());
   journal_.check_ownership();
   replace_file(partial, result_);
   if (is_finished(results.attributes)) {
     journal_.discard();
   }
+}
+
+void Store::amend(const Table& table) {
+  const fs::path partial = fresh_partial();
+  fs::copy_file(result_, partial);
+  fs::permissions(partial, fs::perms::owner_write, fs::perm_options::add);
+  amend_result_file(partial, table, ledger().compacted());
+  journal_.check_ownership();
+  replace_file(partial, result_);
+  journal_.discard();
+}
+
+fs::path Store::fresh_partial() const {
+  // Whatever a killed writer left is of no use, and a stalled one must not share this name.
+  for (const fs::directory_entry& entry : fs::directory_iterator(journal_.folder())) {
+    if (entry.path().extension() == ".partial") {
+      fs::remove(entry);
+    }
+  }
+  return journal_.folder() / fmt::format("{}.partial", getpid());
 }
 
 }  // namespace gridwalk

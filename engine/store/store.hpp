@@ -41,7 +41,13 @@ class Store {
   /// Replaces the file, whole. A finished run needs its journal no more.
   void write(const Results& results);
 
+  /// Replaces one table of a finished file, and its records. That too leaves the file whole.
+  void amend(const Table& table);
+
  private:
+  /// A name for the next file, until it is whole.
+  std::filesystem::path fresh_partial() const;
+
   std::filesystem::path result_;
   Journal journal_;
   History history_;

@@ -148,7 +148,7 @@ std::int64_t own_step_minutes(const Person& person, const Readings& readings) {
 }
 
 /// The people who have a signal that varies, as yet with no grid.
-std::vector<Person> choose_signals(RawCohort& raw, const Options& data) {
+std::vector<Person> choose_signals(RawCohort& raw, const Options& data, ConstantSignals constants) {
   std::vector<Person> people;
   PerSignal<std::size_t> absent{};
   PerSignal<std::size_t> constant{};
@@ -158,8 +158,9 @@ std::vector<Person> choose_signals(RawCohort& raw, const Options& data) {
       const std::vector<Reading>& own = readings[signal];
       if (own.empty()) {
         absent[signal] += std::ranges::count(data.texts("signals"), signal_names[signal]) > 0;
-      } else if (std::ranges::adjacent_find(own, std::not_equal_to(), &Reading::value) ==
-                 own.end()) {
+      } else if (constants == ConstantSignals::drop &&
+                 std::ranges::adjacent_find(own, std::not_equal_to(), &Reading::value) ==
+                     own.end()) {
         ++constant[signal];
       } else {
         person.signals.push_back(signal);
@@ -192,8 +193,8 @@ std::int64_t Person::second_of_day(std::size_t slot) const {
   return time - floor_divide(time, seconds_per_day) * seconds_per_day;
 }
 
-Cohort put_on_grid(RawCohort raw, const Options& data, int threads) {
-  Cohort cohort{.people = choose_signals(raw, data), .notes = std::move(raw.notes)};
+Cohort put_on_grid(RawCohort raw, const Options& data, int threads, ConstantSignals constants) {
+  Cohort cohort{.people = choose_signals(raw, data, constants), .notes = std::move(raw.notes)};
   if (cohort.people.empty()) {
     throw InputError(fmt::format("{}: nobody has readings of {} that vary over time",
                                  fmt::join(data.texts("path"), ", "),

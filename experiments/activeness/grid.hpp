@@ -47,7 +47,11 @@ struct Cohort {
   Texts notes;
 };
 
-/// Throws InputError if nobody has a signal that varies.
-Cohort put_on_grid(RawCohort raw, const Options& data, int threads);
+/// Nothing can be learnt from a signal with one value, but a stored model can go on from it.
+enum class ConstantSignals { drop, keep };
+
+/// Throws InputError if nobody has a signal left.
+Cohort put_on_grid(RawCohort raw, const Options& data, int threads,
+                   ConstantSignals constants = ConstantSignals::drop);
 
 }  // namespace gridwalk::activeness

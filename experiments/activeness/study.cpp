@@ -12,6 +12,7 @@
 #include "experiments/activeness/description.hpp"
 #include "experiments/activeness/models.hpp"
 #include "experiments/activeness/scores.hpp"
+#include "experiments/activeness/stored_models.hpp"
 #include "experiments/activeness/sweeps.hpp"
 #include "experiments/activeness/synthesize.hpp"
 #include "experiments/activeness/tables.hpp"
@@ -89,6 +90,8 @@ class ActivenessStudy final : public Study {
 
   void prepare(std::span<const Trial> trials, Team& /*team*/,
                const Resources& /*resources*/) override {
+    uses_of_fit_.clear();
+    shared_fits_.clear();
     for (const Trial& trial : trials) {
       const Panel panel = panel_named(trial.shape.split);
       for (const std::size_t person : panel.people) {
@@ -117,6 +120,23 @@ class ActivenessStudy final : public Study {
     outcome.details = to_bytes(std::array{tally});
     outcome.held_out = to_bytes(values.values());
     return outcome;
+  }
+
+  RefitShape refit_shape(const Trial& trial) const override {
+    return {.pieces = static_cast<int>(panel_named(trial.shape.split).people.size())};
+  }
+
+  Outcome refit(const Task& task, const std::stop_token& stop) const override {
+    const Panel panel = panel_named(task.trial.shape.split);
+    const Person& person = cohort_.people[panel.people[task.piece()]];
+    const Lengths lengths = lengths_of(task.trial, panel);
+    Fit fit = fit_case({task.trial.setting, person, lengths, latest_parts(person, lengths)},
+                       task.seed, {task.threads, stop}, task.checkpoint);
+    return {.train = fit.timing,
+            .train_rows = fit.windows,
+            .epochs = fit.epochs,
+            .iterations = fit.steps,
+            .model = pack_person(person, std::move(fit.models))};
   }
 
   std::vector<Table> summarise(std::span<const CompleteTrial> trials,
@@ -276,7 +296,8 @@ StudyDefinition activeness_study() {
           .parameters = activeness::length_parameters(),
           .models = activeness::model_schemas(),
           .load = activeness::load,
-          .synthesize = activeness::synthesize};
+          .synthesize = activeness::synthesize,
+          .predict = activeness::forecast_next_windows};
 }
 
 }  // namespace gridwalk

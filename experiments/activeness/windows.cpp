@@ -1,6 +1,7 @@
 #include "experiments/activeness/windows.hpp"
 
 #include <algorithm>
+#include <span>
 
 #include <fmt/format.h>
 
@@ -27,6 +28,18 @@ Origins origins_in(const Person& person, std::size_t first, std::size_t end, Win
     }
   }
   return origins;
+}
+
+void set_validation_aside(Parts& parts, std::size_t targets) {
+  Origins& training = parts.training;
+  parts.validation.assign(training.end() - std::ssize(training) / 10, training.end());
+  training.resize(training.size() - parts.validation.size());
+  if (!parts.validation.empty()) {
+    const auto overlap = std::ranges::partition_point(
+        training, [&](std::size_t origin) { return origin + targets <= parts.validation.front(); });
+    parts.between.assign(overlap, training.end());
+    training.erase(overlap, training.end());
+  }
 }
 
 }  // namespace
@@ -91,15 +104,18 @@ Parts parts_of(const Person& person, const Lengths& lengths, Boundary boundary) 
                      settled_border(person, border), {inputs, targets}),
       .test = origins_in(person, border, person.slots_in_days(boundary.day + lengths.predict_days),
                          {history, targets, targets})};
-  Origins& training = parts.training;
-  parts.validation.assign(training.end() - std::ssize(training) / 10, training.end());
-  training.resize(training.size() - parts.validation.size());
-  if (!parts.validation.empty()) {
-    const auto overlap = std::ranges::partition_point(
-        training, [&](std::size_t origin) { return origin + targets <= parts.validation.front(); });
-    parts.between.assign(overlap, training.end());
-    training.erase(overlap, training.end());
-  }
+  set_validation_aside(parts, targets);
+  return parts;
+}
+
+Parts latest_parts(const Person& person, const Lengths& lengths) {
+  const std::size_t inputs = lengths.input_minutes / person.step_minutes;
+  const std::size_t targets = lengths.output_minutes / person.step_minutes;
+  const Origins all = origins_in(person, 0, person.slots(), {inputs, targets});
+  const auto latest =
+      std::span(all).last(std::min(all.size(), person.slots_in_days(lengths.train_days)));
+  Parts parts{.training = Origins(latest.begin(), latest.end())};
+  set_validation_aside(parts, targets);
   return parts;
 }
 

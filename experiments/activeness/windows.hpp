@@ -56,4 +56,8 @@ bool is_long_enough(const Person& person, const Lengths& lengths, Boundary bound
 /// Empty if there is an obstacle, or the record is too short.
 Parts parts_of(const Person& person, const Lengths& lengths, Boundary boundary);
 
+/// For a model to keep: the latest windows of the record, as many as its training days have slots.
+/// None is left to test on.
+Parts latest_parts(const Person& person, const Lengths& lengths);
+
 }  // namespace gridwalk::activeness

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <memory>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -130,6 +131,11 @@ class BedtimeStudy final : public Study {
     return outcome;
   }
 
+  /// BTP learns from each person's own nights as it goes, so its setting is all there is to store.
+  RefitShape refit_shape(const Trial& trial) const override {
+    return {.priority = detects(trial) ? 0 : 1};
+  }
+
   std::vector<Table> summarise(std::span<const CompleteTrial> trials,
                                const Resources& resources) const override {
     // The best setting was chosen with later nights in view, so the nights take the first one.
@@ -201,6 +207,24 @@ std::unique_ptr<Study> load(const Spec& spec, Sources& sources, const Resources&
   return std::make_unique<BedtimeStudy>(read_cohort(spec.data, sources, resources.threads), spec);
 }
 
+Predictions tell_nights(const PredictionRequest& request) {
+  const Setting& setting = request.trial.setting;
+  const bool detects = setting.text("task") == "detection";
+  Options data = request.spec.data;
+  data.values.erase("diary");
+  for (const Parameter& parameter : detects ? detector_parameters() : Parameters()) {
+    data.values[parameter.name] = setting.at(parameter.name);
+  }
+  const int threads = request.resources.threads;
+  const Cohort cohort = read_cohort(data, request.sources, threads);
+  Table nights =
+      nights_table(cohort, detects ? PredictorSetting() : predictor_setting(setting), threads);
+  std::erase_if(nights.columns, [&](const Column& column) {
+    return detects && column.name.starts_with("predicted_");
+  });
+  return {std::move(nights), cohort.notes};
+}
+
 /// Each model has one task, which keeps detection and prediction from being ranked together.
 std::vector<ModelSchema> models() {
   std::vector<ModelSchema> schemas;
@@ -234,7 +258,8 @@ StudyDefinition bedtime_study() {
           .evaluation_options = bedtime::evaluation_options(),
           .models = bedtime::models(),
           .load = bedtime::load,
-          .synthesize = bedtime::synthesize};
+          .synthesize = bedtime::synthesize,
+          .predict = bedtime::tell_nights};
 }
 
 }  // namespace gridwalk

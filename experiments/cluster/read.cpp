@@ -153,6 +153,26 @@ Matrix<double> gather_rows(const Frame& frame, const Integers& places, int threa
   return rows;
 }
 
+void take_rows(const Frame& frame, const Options& options, int threads, Dataset& dataset) {
+  ClusterData& data = dataset.data;
+  Integers places = whole_rows(frame, options);
+  data.columns = names_of(frame.columns);
+  data.rows = gather_rows(frame, places, threads);
+
+  if (frame.participant.is_categorical()) {
+    CodedTexts people{frame.participant.levels.names(), SmallIntegers(places.size())};
+    std::ranges::transform(places, people.codes.begin(),
+                           [&](std::size_t row) { return frame.participant.codes[row]; });
+    data.keys.push_back({"participant", std::move(people)});
+    dataset.notes.emplace_back("The column that names the participants is not clustered.");
+  }
+  if (places.size() < frame.rows) {
+    dataset.notes.push_back(
+        fmt::format("Rows left out for a missing value: {}.", frame.rows - places.size()));
+    data.places = std::move(places);
+  }
+}
+
 /// As scikit-learn's StandardScaler does. A constant column becomes 0.
 void standardise(ClusterData& data) {
   Matrix<double>& rows = data.rows;
@@ -188,22 +208,7 @@ Dataset read_dataset(const Options& options, Sources& sources, int threads) {
   Dataset dataset{.notes = frame.notes};
   ClusterData& data = dataset.data;
   keep_numeric_columns(frame, options, dataset.notes);
-  Integers places = whole_rows(frame, options);
-  data.columns = names_of(frame.columns);
-  data.rows = gather_rows(frame, places, threads);
-
-  if (frame.participant.is_categorical()) {
-    CodedTexts people{frame.participant.levels.names(), SmallIntegers(places.size())};
-    std::ranges::transform(places, people.codes.begin(),
-                           [&](std::size_t row) { return frame.participant.codes[row]; });
-    data.keys.push_back({"participant", std::move(people)});
-    dataset.notes.emplace_back("The column that names the participants is not clustered.");
-  }
-  if (places.size() < frame.rows) {
-    dataset.notes.push_back(
-        fmt::format("Rows left out for a missing value: {}.", frame.rows - places.size()));
-    data.places = std::move(places);
-  }
+  take_rows(frame, options, threads, dataset);
   const bool scales = options.text("scale") == "standard";
   if (scales) {
     standardise(data);
@@ -213,6 +218,27 @@ Dataset read_dataset(const Options& options, Sources& sources, int threads) {
   dataset.notes.push_back(fmt::format("Clustering {} rows by {} columns, {}: {}.", data.rows.rows(),
                                       quoted.size(), scales ? "standardised" : "unscaled",
                                       some_of(quoted)));
+  return dataset;
+}
+
+Dataset read_new_rows(const Options& options, const Texts& columns, Sources& sources, int threads) {
+  std::vector<ColumnPlan> wanted;
+  for (const std::string& name : columns) {
+    wanted.push_back({.name = name, .as = ColumnPlan::As::numbers});
+  }
+  const auto plan_of = [&](const TextTable& table) {
+    refuse_totals(table);
+    FramePlan plan{.columns = locate_columns(wanted, table)};
+    const auto people = options.has("participant") ? table.find(options.text("participant"))
+                                                   : table.find(participant_role);
+    if (people && std::ranges::count(plan.columns, *people, &ColumnPlan::column) == 0) {
+      plan.participants.emplace(table, people);
+    }
+    return plan;
+  };
+  const Frame frame = read_frame(read_data_options(options), sources, threads, plan_of);
+  Dataset dataset{.notes = frame.notes};
+  take_rows(frame, options, threads, dataset);
   return dataset;
 }
 

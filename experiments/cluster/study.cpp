@@ -1,11 +1,13 @@
 #include "experiments/cluster/study.hpp"
 
 #include <array>
+#include <utility>
 
 #include <fmt/format.h>
 
 #include "experiments/cluster/read.hpp"
 #include "experiments/toolkit/clustering/clustering_study.hpp"
+#include "experiments/toolkit/clustering/stored_clusters.hpp"
 #include "experiments/toolkit/input/files.hpp"
 #include "kernels/core/random.hpp"
 
@@ -29,6 +31,14 @@ class ClusterStudy final : public ClusteringStudy {
 
   cluster::Dataset dataset_;
 };
+
+Predictions assign_rows(const PredictionRequest& request) {
+  const StoredClusters model = StoredClusters::unpack(request.pieces.front());
+  const int threads = request.resources.threads;
+  cluster::Dataset dataset =
+      cluster::read_new_rows(request.spec.data, model.columns, request.sources, threads);
+  return {model.assign(std::move(dataset.data), threads), std::move(dataset.notes)};
+}
 
 /// Four groups of unequal size and spread. The `group` column names them, and is no input.
 void synthesize(const SyntheticRequest& request) {
@@ -61,7 +71,8 @@ StudyDefinition cluster_study() {
               [](const Spec& spec, Sources& sources, const Resources& resources) {
                 return std::make_unique<ClusterStudy>(spec, sources, resources);
               },
-          .synthesize = synthesize};
+          .synthesize = synthesize,
+          .predict = assign_rows};
 }
 
 }  // namespace gridwalk

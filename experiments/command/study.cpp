@@ -8,6 +8,7 @@
 #include "engine/store/schema.hpp"
 #include "engine/study/error.hpp"
 #include "experiments/command/table_model.hpp"
+#include "experiments/table/predict.hpp"
 #include "experiments/table/read.hpp"
 #include "experiments/table/study.hpp"
 #include "experiments/toolkit/evaluation/metrics.hpp"
@@ -82,6 +83,10 @@ class ScoringProgram final : public Study {
     return outcome;
   }
 
+  RefitShape refit_shape(const Trial& /*trial*/) const override {
+    return {.obstacle = outside_model_obstacle};
+  }
+
   Table rows(const Trial& /*trial*/) const override {
     throw InputError("there are no rows, as the spec names no table");
   }
@@ -137,7 +142,8 @@ StudyDefinition command_study() {
                         .data_options = table::dataset_options(),
                         .evaluation_options = supervised_options(),
                         .models = supervised_models(),
-                        .load = load};
+                        .load = load,
+                        .predict = table::predict_rows};
   study.data_options.push_back({.name = "command", .kind = Kind::texts, .fallback = Texts{}});
   study.data_options.push_back({.name = "depends", .kind = Kind::paths, .fallback = Texts{}});
   // Its default depends on whether there is a table.

@@ -1,14 +1,17 @@
 #include "experiments/patterns/study.hpp"
 
 #include <algorithm>
+#include <utility>
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
+#include "engine/study/error.hpp"
 #include "experiments/patterns/describe.hpp"
 #include "experiments/patterns/protocol.hpp"
 #include "experiments/patterns/shares.hpp"
 #include "experiments/patterns/synthesize.hpp"
 #include "experiments/toolkit/clustering/clustering_study.hpp"
+#include "experiments/toolkit/clustering/stored_clusters.hpp"
 #include "experiments/toolkit/input/data_options.hpp"
 #include "experiments/toolkit/memo.hpp"
 
@@ -26,6 +29,24 @@ MissingDays missing_days_of(const Options& data) {
     return MissingDays::zero;
   }
   return name == "trim" ? MissingDays::trim : MissingDays::drop;
+}
+
+Rows rows_for(const Trial& trial, const Cohort& cohort, MissingDays missing_days, int threads) {
+  return trial.setting.text("period") == "week" ? weekly_rows(cohort, missing_days, threads)
+                                                : yearly_rows(cohort, threads);
+}
+
+Predictions assign_periods(const PredictionRequest& request) {
+  const Options& data = request.spec.data;
+  const int threads = request.resources.threads;
+  const Cohort cohort = read_cohort(data, request.sources, threads);
+  Rows rows = rows_for(request.trial, cohort, missing_days_of(data), threads);
+  if (rows.periods.empty()) {
+    throw InputError(fmt::format("{}: data.missing_days = \"{}\" leaves no week",
+                                 fmt::join(data.texts("path"), ", "), data.text("missing_days")));
+  }
+  return {StoredClusters::unpack(request.pieces.front()).assign(std::move(rows.data), threads),
+          cohort.notes};
 }
 
 class PatternsStudy final : public ClusteringStudy {
@@ -46,10 +67,8 @@ class PatternsStudy final : public ClusteringStudy {
 
  private:
   const Rows& rows_of(const Trial& trial) const {
-    const std::string& period = trial.setting.text("period");
-    return rows_.get(period, [&] {
-      return std::make_unique<Rows>(period == "week" ? weekly_rows(cohort_, missing_days_, threads_)
-                                                     : yearly_rows(cohort_, threads_));
+    return rows_.get(trial.setting.text("period"), [&] {
+      return std::make_unique<Rows>(rows_for(trial, cohort_, missing_days_, threads_));
     });
   }
 
@@ -109,7 +128,8 @@ StudyDefinition patterns_study() {
               [](const Spec& spec, Sources& sources, const Resources& resources) {
                 return std::make_unique<patterns::PatternsStudy>(spec, sources, resources);
               },
-          .synthesize = patterns::synthesize};
+          .synthesize = patterns::synthesize,
+          .predict = patterns::assign_periods};
 }
 
 }  // namespace gridwalk

@@ -30,7 +30,8 @@ bool has_rows(const Person& person, Minute width) {
          }) != levels.end();
 }
 
-NextLevelProblem::NextLevelProblem(const std::vector<Person>& people, Minute width)
+NextLevelProblem::NextLevelProblem(const std::vector<Person>& people, Minute width,
+                                   Coverage coverage)
     : level_{.name = "level",
              .levels = {level_names.begin(), level_names.end()},
              .codes = {0, 1, 2, missing_level}} {
@@ -41,9 +42,11 @@ NextLevelProblem::NextLevelProblem(const std::vector<Person>& people, Minute wid
   for (const Person& person : people) {
     Share share{&person, rate_buckets(person.activity, width), {.width = width}};
     std::vector<Minute>& starts = share.buckets.starts;
-    for (std::size_t next = 1; next < share.levels.size(); ++next) {
+    for (std::size_t next = 1; next <= share.levels.size(); ++next) {
       const Minute start = share.levels[next - 1].minute;
-      if (share.levels[next].minute != start + width) {
+      const bool has_label =
+          next < share.levels.size() && share.levels[next].minute == start + width;
+      if (!has_label && coverage == Coverage::labelled) {
         continue;
       }
       const Minute oldest = start - (highest_order - 1) * width;
@@ -54,7 +57,8 @@ NextLevelProblem::NextLevelProblem(const std::vector<Person>& people, Minute wid
       entry_of_row_.push_back(entries + starts.size() - 1);
       observations_.participant.push_back(shares.size());
       observations_.time.push_back(start * seconds_per_minute);
-      observations_.labels.push_back(static_cast<std::int32_t>(share.levels[next].level));
+      observations_.labels.push_back(has_label ? static_cast<std::int32_t>(share.levels[next].level)
+                                               : 0);
     }
     if (!starts.empty()) {
       entries += starts.size();

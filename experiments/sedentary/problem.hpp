@@ -19,7 +19,8 @@ bool has_rows(const Person& person, Minute width);
 /// The level of the next bucket, for one bucket size. A row's time is the start of its own bucket.
 class NextLevelProblem : public Problem {
  public:
-  NextLevelProblem(const std::vector<Person>& people, Minute width);
+  NextLevelProblem(const std::vector<Person>& people, Minute width,
+                   Coverage coverage = Coverage::labelled);
 
   const Observations& observations() const override { return observations_; }
 

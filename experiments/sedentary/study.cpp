@@ -14,6 +14,7 @@
 #include "experiments/sedentary/problem.hpp"
 #include "experiments/sedentary/similar_people.hpp"
 #include "experiments/sedentary/synthesize.hpp"
+#include "experiments/toolkit/evaluation/stored_model.hpp"
 #include "experiments/toolkit/evaluation/supervised_study.hpp"
 
 namespace gridwalk {
@@ -112,6 +113,22 @@ std::unique_ptr<Study> load(const Spec& spec, Sources& sources, const Resources&
       spec);
 }
 
+Predictions predict_levels(const PredictionRequest& request) {
+  Options data = request.spec.data;
+  // These describe the training people, and are no inputs.
+  data.values.erase("places");
+  data.values.erase("surveys");
+  const Cohort cohort = sedentary::read_cohort(data, request.sources, request.resources.threads);
+  const sedentary::NextLevelProblem problem(
+      cohort.people, static_cast<Minute>(request.trial.target.integer("bucket_minutes")),
+      Coverage::all);
+  if (problem.observations().size() == 0) {
+    throw InputError(fmt::format("{}: nobody has an activity sample to predict from",
+                                 fmt::join(data.texts("path"), ", ")));
+  }
+  return predict_problem(request, problem, cohort.notes);
+}
+
 }  // namespace
 
 StudyDefinition sedentary_study() {
@@ -140,7 +157,8 @@ StudyDefinition sedentary_study() {
       .synthesize = sedentary::synthesize,
       .parts = {{.name = "grid"},
                 {.name = "characterisation", .has_trials = false},
-                {.name = "similar_people", .parameters = sedentary::grouping_parameters()}}};
+                {.name = "similar_people", .parameters = sedentary::grouping_parameters()}},
+      .predict = predict_levels};
 }
 
 }  // namespace gridwalk

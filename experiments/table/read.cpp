@@ -4,6 +4,7 @@
 #include <cmath>
 #include <map>
 #include <mutex>
+#include <utility>
 
 #include <absl/strings/ascii.h>
 #include <fmt/ranges.h>
@@ -254,11 +255,7 @@ void take_inputs(std::span<FrameColumn> columns, Dataset& dataset) {
       continue;
     }
     (column.is_categorical() ? categories : numbers).push_back(quote(column.name));
-    dataset.inputs.push_back({.name = column.name,
-                              .levels = column.levels.names(),
-                              .codes = {column.codes.begin(), column.codes.end()},
-                              .numbers = std::move(column.numbers)});
-    column = {};
+    dataset.inputs.push_back(variable_of(std::exchange(column, {})));
   }
   const auto list = [&](std::string_view heading, std::span<const std::string> names) {
     const auto shown = names.first(std::min<std::size_t>(names.size(), 30));
@@ -287,11 +284,23 @@ Parameters dataset_options() {
                                               {.name = "horizon"}}));
 }
 
-Dataset read_dataset(const Options& data, Sources& sources, int threads, bool splits_in_time) {
+DataOptions table_format(const Options& data) {
   DataOptions options = read_data_options(data);
   if (!options.zone) {
     options.zone.emplace("UTC");  // times only order the rows here
   }
+  return options;
+}
+
+Variable variable_of(FrameColumn column) {
+  return {.name = std::move(column.name),
+          .levels = column.levels.names(),
+          .codes = {column.codes.begin(), column.codes.end()},
+          .numbers = std::move(column.numbers)};
+}
+
+Dataset read_dataset(const Options& data, Sources& sources, int threads, bool splits_in_time) {
+  const DataOptions options = table_format(data);
   std::mutex mutex;
   std::map<std::filesystem::path, Roles> roles_of_file;
   Frame frame = read_frame(options, sources, threads, [&](const TextTable& table) {

@@ -5,6 +5,7 @@
 #include "engine/study/parameter.hpp"
 #include "engine/study/sources.hpp"
 #include "experiments/toolkit/evaluation/problem.hpp"
+#include "experiments/toolkit/input/frame.hpp"
 
 namespace gridwalk::table {
 
@@ -19,6 +20,11 @@ struct Dataset {
 
 /// The keys of [data].
 Parameters dataset_options();
+
+/// How its files are to be read.
+DataOptions table_format(const Options& data);
+
+Variable variable_of(FrameColumn column);
 
 /// If it `splits_in_time`, rows that lack a time are left out.
 Dataset read_dataset(const Options& data, Sources& sources, int threads,

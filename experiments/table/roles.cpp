@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -46,7 +47,8 @@ bool holds_dates(const TextTable& table, std::size_t column) {
 }
 
 /// A column that is only named like a time, such as minutes of exercise, stays an input.
-std::optional<std::size_t> usual_time_column(const TextTable& table, std::size_t target) {
+std::optional<std::size_t> usual_time_column(const TextTable& table,
+                                             std::optional<std::size_t> target) {
   const auto time = table.find(time_role);
   const auto date = table.find(date_role);
   const bool has_date = date && date != target && holds_dates(table, *date);
@@ -59,10 +61,7 @@ std::optional<std::size_t> usual_time_column(const TextTable& table, std::size_t
   return has_date ? date : std::nullopt;
 }
 
-void plan_time(const TextTable& table, const Options& data, PlannedTable& planned) {
-  const std::size_t target = planned.plan.columns[0].column;
-  const auto time = data.has("time") ? named_column(table, data, "time", target)
-                                     : usual_time_column(table, target);
+void plan_time(const TextTable& table, std::optional<std::size_t> time, PlannedTable& planned) {
   if (!time) {
     return;
   }
@@ -139,12 +138,28 @@ PlannedTable plan_table(const TextTable& table, const Options& data) {
   planned.plan.participants.emplace(table, participant);
   planned.roles.participant = participant ? table.names()[*participant] : "";
 
-  plan_time(table, data, planned);
+  plan_time(table,
+            data.has("time") ? named_column(table, data, "time", target)
+                             : usual_time_column(table, target),
+            planned);
   add_input_columns(planned.plan, table, data);
   if (!data.has("inputs")) {
     refuse_serial_dates(table, planned.plan);
   }
   return planned;
+}
+
+FramePlan plan_new_table(const TextTable& table, const Options& data,
+                         const std::vector<ColumnPlan>& inputs) {
+  PlannedTable planned{.plan = {.columns = locate_columns(inputs, table)}};
+  const auto participant =
+      data.has("participant") ? table.find(data.text("participant")) : table.find(participant_role);
+  if (participant) {
+    planned.plan.participants.emplace(table, participant);
+  }
+  plan_time(table, data.has("time") ? table.find(data.text("time")) : usual_time_column(table, {}),
+            planned);
+  return std::move(planned.plan);
 }
 
 }  // namespace gridwalk::table

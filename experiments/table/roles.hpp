@@ -26,4 +26,9 @@ struct PlannedTable {
 /// Finds the roles by the keys of [data], or else by their usual names.
 PlannedTable plan_table(const TextTable& table, const Options& data);
 
+/// For a stored model: its inputs, then the times if they are plain numbers. The participant and
+/// the time only label the rows, so the table need not have them.
+FramePlan plan_new_table(const TextTable& table, const Options& data,
+                         const std::vector<ColumnPlan>& inputs);
+
 }  // namespace gridwalk::table

@@ -4,6 +4,7 @@
 #include <memory>
 #include <utility>
 
+#include "experiments/table/predict.hpp"
 #include "experiments/table/read.hpp"
 #include "experiments/table/suspects.hpp"
 #include "experiments/table/synthesize.hpp"
@@ -60,7 +61,8 @@ StudyDefinition table_study() {
               [](const Spec& spec, Sources& sources, const Resources& resources) {
                 return make_supervised_study(load_table(spec, sources, resources), spec);
               },
-          .synthesize = table::synthesize};
+          .synthesize = table::synthesize,
+          .predict = table::predict_rows};
 }
 
 }  // namespace gridwalk

@@ -24,6 +24,9 @@ class Memo {
     return *slot.thing;
   }
 
+  /// No thing may be in use.
+  void clear() { slots_.clear(); }
+
  private:
   struct Slot {
     std::mutex mutex;

@@ -49,24 +49,25 @@ bool mixes_clocks(const std::vector<StepMinute>& minutes) {
   return false;
 }
 
-void leave_out_short_records(Cohort& cohort, const std::string& paths, std::size_t files) {
+void leave_out_short_records(Cohort& cohort, const std::string& paths, std::size_t files,
+                             std::size_t least_days) {
   std::size_t most = 0;
   for (const Person& person : cohort.people) {
     most = std::max(most, person.days.size());
   }
   const std::size_t left_out = std::erase_if(
-      cohort.people, [](const Person& person) { return person.days.size() < least_worn_days; });
+      cohort.people, [&](const Person& person) { return person.days.size() < least_days; });
   if (cohort.people.empty()) {
     throw InputError(fmt::format(
-        "{}: nobody has {} worn days; the most among {} {} is {}{}", paths, least_worn_days,
-        left_out, left_out == 1 ? "person" : "people", most,
+        "{}: nobody has {} worn days; the most among {} {} is {}{}", paths, least_days, left_out,
+        left_out == 1 ? "person" : "people", most,
         files > 1
             ? ". If file names tell who is who, data.participant_pattern can join a person's files"
             : ""));
   }
   if (left_out > 0) {
     cohort.notes.push_back(fmt::format("Left out {} of {} people, with fewer than {} worn days.",
-                                       left_out, left_out + cohort.people.size(), least_worn_days));
+                                       left_out, left_out + cohort.people.size(), least_days));
   }
 }
 
@@ -97,7 +98,7 @@ Parameters cohort_options(const Parameters& own) {
   return options;
 }
 
-Cohort read_cohort(const Options& data, Sources& sources, int threads) {
+Cohort read_cohort(const Options& data, Sources& sources, int threads, std::size_t least_days) {
   const DataOptions options = read_data_options(data, {steps_role});
   const std::string paths = fmt::to_string(fmt::join(data.texts("path"), ", "));
   const std::vector<InputFile> files = find_files(options.paths);
@@ -148,7 +149,7 @@ Cohort read_cohort(const Options& data, Sources& sources, int threads) {
     tally += own;
   }
   cohort.notes = notes_on(tally, files.size(), passed_over);
-  leave_out_short_records(cohort, paths, files.size() - passed_over.size());
+  leave_out_short_records(cohort, paths, files.size() - passed_over.size(), least_days);
   count_stray_dates(cohort);
   return cohort;
 }

@@ -28,6 +28,7 @@ struct Cohort {
 Parameters cohort_options(const Parameters& own = {});
 
 /// Throws InputError if nobody is left.
-Cohort read_cohort(const Options& data, Sources& sources, int threads);
+Cohort read_cohort(const Options& data, Sources& sources, int threads,
+                   std::size_t least_days = least_worn_days);
 
 }  // namespace gridwalk::walking

@@ -44,6 +44,17 @@ std::vector<std::int32_t> dates_with_rows(const Person& person, MissingDays miss
   return dates;
 }
 
+std::vector<std::int32_t> dates_to_predict(const Person& person) {
+  std::vector<std::int32_t> dates;
+  for (const WornDay& day : person.days) {
+    if (dates.empty() || dates.back() < day.date) {
+      dates.push_back(day.date);
+    }
+    dates.push_back(day.date + 1);
+  }
+  return dates;
+}
+
 /// The label of each hour of the day that has a row.
 std::vector<bool> labels_of(const Entry& entry, MissingDays missing_days) {
   const WornDay* today = find_day(*entry.person, entry.date);
@@ -111,18 +122,22 @@ std::vector<Variable> history_of(const std::vector<Entry>& entries) {
 
 }  // namespace
 
-WalkProblem::WalkProblem(const std::vector<Person>& people, MissingDays missing_days)
+WalkProblem::WalkProblem(const std::vector<Person>& people, MissingDays missing_days,
+                         Coverage coverage)
     : hour_{.name = "hour", .levels = numbers_from(0, hours_per_day)} {
   for (int hour = 0; hour < hours_per_day; ++hour) {
     hour_.codes.push_back(hour);
   }
   observations_.format_time = format_time;
   observations_.horizon_seconds = label_hours * seconds_per_hour;
+  const bool covers_all = coverage == Coverage::all;
   std::vector<Entry> entries;
   for (const Person& person : people) {
-    for (const std::int32_t date : dates_with_rows(person, missing_days)) {
+    for (const std::int32_t date :
+         covers_all ? dates_to_predict(person) : dates_with_rows(person, missing_days)) {
       const Entry entry{&person, date};
-      const std::vector<bool> labels = labels_of(entry, missing_days);
+      const std::vector<bool> labels =
+          covers_all ? std::vector<bool>(hours_per_day) : labels_of(entry, missing_days);
       for (std::uint32_t hour = 0; hour < labels.size(); ++hour) {
         observations_.participant.push_back(observations_.participants.size());
         observations_.time.push_back(date * seconds_per_day + hour * seconds_per_hour);

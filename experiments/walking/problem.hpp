@@ -18,7 +18,9 @@ enum class MissingDays { drop, no_walk };
 /// Will there be a walk in the next three hours? A row's time is the start of the first.
 class WalkProblem : public Problem {
  public:
-  WalkProblem(const std::vector<Person>& people, MissingDays missing_days);
+  /// To cover all is to have every hour of each worn day and of the day after it.
+  WalkProblem(const std::vector<Person>& people, MissingDays missing_days,
+              Coverage coverage = Coverage::labelled);
 
   const Observations& observations() const override { return observations_; }
 

@@ -4,6 +4,7 @@
 
 #include <fmt/ranges.h>
 
+#include "experiments/toolkit/evaluation/stored_model.hpp"
 #include "experiments/toolkit/evaluation/supervised_study.hpp"
 #include "experiments/walking/problem.hpp"
 #include "experiments/walking/synthesize.hpp"
@@ -57,6 +58,14 @@ std::unique_ptr<Study> load(const Spec& spec, Sources& sources, const Resources&
       spec);
 }
 
+/// A model has met short histories in everyone's first days, so one worn day is enough.
+Predictions predict_walks(const PredictionRequest& request) {
+  const Cohort cohort =
+      walking::read_cohort(request.spec.data, request.sources, request.resources.threads, 1);
+  return predict_problem(
+      request, walking::WalkProblem(cohort.people, MissingDays::drop, Coverage::all), cohort.notes);
+}
+
 }  // namespace
 
 StudyDefinition walking_study() {
@@ -69,7 +78,8 @@ StudyDefinition walking_study() {
           .evaluation_options = supervised_options({.folds = 10, .balance = "undersample"}),
           .models = supervised_models(),
           .load = load,
-          .synthesize = walking::synthesize};
+          .synthesize = walking::synthesize,
+          .predict = predict_walks};
 }
 
 }  // namespace gridwalk

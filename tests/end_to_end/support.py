@@ -1,5 +1,6 @@
 """Runs the built program as a user would, and reads its results with h5py alone."""
 
+import io
 import os
 import subprocess
 import time
@@ -59,6 +60,12 @@ def table(path, name):
                 for key, column in file[name].items()
             }
         )
+
+
+def csv_from(*arguments, **how):
+    """What a command prints, at full precision, and with ids as they are written."""
+    text = io.StringIO(gridwalk(*arguments, **how).stdout)
+    return pd.read_csv(text, dtype={"participant": str}, float_precision="round_trip")
 
 
 def without_timings(frame):

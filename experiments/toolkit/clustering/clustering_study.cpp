@@ -7,6 +7,8 @@
 
 #include <fmt/format.h>
 
+#include "engine/search/trials.hpp"
+#include "experiments/toolkit/clustering/stored_clusters.hpp"
 #include "experiments/toolkit/clustering/tables.hpp"
 #include "kernels/cluster/kmeans.hpp"
 #include "kernels/cluster/silhouette.hpp"
@@ -124,6 +126,7 @@ std::vector<TrialShape> ClusteringStudy::shapes(const Trial& trial) const {
 
 void ClusteringStudy::prepare(std::span<const Trial> trials, Team& team,
                               const Resources& resources) {
+  prepared_.clear();
   for (const Trial& trial : trials) {
     const ClusterData& set = data(trial);
     Prepared& prepared = prepared_[&set];
@@ -139,11 +142,10 @@ void ClusteringStudy::prepare(std::span<const Trial> trials, Team& team,
   }
 }
 
-Outcome ClusteringStudy::run(const Task& task, const std::stop_token& stop) const {
+Partition ClusteringStudy::find_clusters(const Task& task, const std::stop_token& stop,
+                                         Outcome& outcome) const {
   const ClusterData& set = data(task.trial);
   const Prepared& prepared = prepared_.at(&set);
-  Outcome outcome{.train_rows = static_cast<std::int64_t>(set.rows.rows()),
-                  .test_rows = std::ssize(prepared.silhouette_rows)};
   Stopwatch stopwatch(task.threads);
   Partition partition;
   if (is_ward(task.trial)) {
@@ -160,7 +162,18 @@ Outcome ClusteringStudy::run(const Task& task, const std::stop_token& stop) cons
     partition.labels = nearest_centres(set.rows, partition.centres, task.threads);
     outcome.predict = stopwatch.lap();
   }
+  return partition;
+}
+
+Outcome ClusteringStudy::run(const Task& task, const std::stop_token& stop) const {
+  const ClusterData& set = data(task.trial);
+  const Prepared& prepared = prepared_.at(&set);
+  Outcome outcome{.train_rows = static_cast<std::int64_t>(set.rows.rows()),
+                  .test_rows = std::ssize(prepared.silhouette_rows)};
+  const Partition partition = find_clusters(task, stop, outcome);
   outcome.details = to_bytes(partition.centres.values());
+  centres_.get(std::to_string(task.trial.key),
+               [&] { return std::make_unique<Matrix<double>>(partition.centres); });
 
   Labels sampled;
   for (const auto row : prepared.silhouette_rows) {
@@ -169,6 +182,19 @@ Outcome ClusteringStudy::run(const Task& task, const std::stop_token& stop) cons
   outcome.scores = {{"inertia", partition.inertia},
                     {"silhouette", silhouette(select_rows(set.rows, prepared.silhouette_rows),
                                               sampled, task.threads, stop)}};
+  return outcome;
+}
+
+/// The one fold has seen all rows, and the tables describe its clusters, so those are the model.
+Outcome ClusteringStudy::refit(const Task& task, const std::stop_token& stop) const {
+  const ClusterData& set = data(task.trial);
+  Outcome outcome{.train_rows = static_cast<std::int64_t>(set.rows.rows())};
+  const Matrix<double>& centres = centres_.get(std::to_string(task.trial.key), [&] {
+    Task fold = make_task(task.trial, 0, seed_);
+    fold.threads = task.threads;
+    return std::make_unique<Matrix<double>>(find_clusters(fold, stop, outcome).centres);
+  });
+  outcome.model = StoredClusters{set.columns, set.offsets, set.factors, centres}.pack();
   return outcome;
 }
 

@@ -7,6 +7,7 @@
 
 #include "engine/study/study.hpp"
 #include "experiments/toolkit/clustering/data.hpp"
+#include "experiments/toolkit/memo.hpp"
 #include "kernels/cluster/linkage.hpp"
 
 namespace gridwalk {
@@ -27,6 +28,9 @@ class ClusteringStudy : public Study {
   std::vector<TrialShape> shapes(const Trial& trial) const override;
   void prepare(std::span<const Trial> trials, Team& team, const Resources& resources) override;
   Outcome run(const Task& task, const std::stop_token& stop) const override;
+  RefitShape refit_shape(const Trial& /*trial*/) const override { return {}; }
+  /// The `model` is StoredClusters.
+  Outcome refit(const Task& task, const std::stop_token& stop) const override;
   std::vector<Table> summarise(std::span<const CompleteTrial> trials,
                                const Resources& resources) const override;
   Table rows(const Trial& trial) const override;
@@ -54,11 +58,15 @@ class ClusteringStudy : public Study {
   };
 
   std::size_t silhouette_size(const ClusterData& data) const;
+  /// Sets the outcome's timings and iterations.
+  Partition find_clusters(const Task& task, const std::stop_token& stop, Outcome& outcome) const;
   Partition restore(const CompleteTrial& trial, int threads) const;
 
   std::uint64_t seed_;
   Options evaluation_;
   std::map<const ClusterData*, Prepared> prepared_;
+  /// Of the trials that ran on this rank, by key, so that their refit costs nothing.
+  Memo<Matrix<double>> centres_;
 };
 
 }  // namespace gridwalk

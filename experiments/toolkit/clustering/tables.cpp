@@ -36,21 +36,26 @@ Table linkage_table(std::string name, const Linkage& linkage) {
   return table;
 }
 
-Table labels_table(std::string name, const ClusterData& data,
-                   std::span<const std::uint32_t> silhouette_rows,
-                   std::span<Clustering> clusterings) {
+Table row_keys_table(std::string name, const ClusterData& data) {
   Integers places = data.places;
   if (places.empty()) {
     places.resize(data.rows.rows());
     std::iota(places.begin(), places.end(), 0);
   }
-  SmallIntegers sampled(places.size());
-  for (const auto row : silhouette_rows) {
-    sampled[row] = 1;
-  }
   Table table{std::move(name)};
   table.columns.push_back({"row", std::move(places)});
   table.columns.insert(table.columns.end(), data.keys.begin(), data.keys.end());
+  return table;
+}
+
+Table labels_table(std::string name, const ClusterData& data,
+                   std::span<const std::uint32_t> silhouette_rows,
+                   std::span<Clustering> clusterings) {
+  SmallIntegers sampled(data.rows.rows());
+  for (const auto row : silhouette_rows) {
+    sampled[row] = 1;
+  }
+  Table table = row_keys_table(std::move(name), data);
   table.columns.push_back({"in_silhouette", std::move(sampled)});
   for (Clustering& clustering : clusterings) {
     if (clustering.data == &data) {

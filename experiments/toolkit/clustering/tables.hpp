@@ -12,6 +12,9 @@ namespace gridwalk {
 
 Table linkage_table(std::string name, const Linkage& linkage);
 
+/// `row`, and whose and from when it is.
+Table row_keys_table(std::string name, const ClusterData& data);
+
 /// `row`, the keys, `in_silhouette`, and `trial_N` for each clustering of this data, whose labels
 /// it takes over.
 Table labels_table(std::string name, const ClusterData& data,

@@ -5,6 +5,8 @@
 #include <limits>
 #include <stdexcept>
 
+#include "experiments/toolkit/input/dictionary.hpp"
+
 namespace gridwalk {
 namespace {
 
@@ -99,6 +101,59 @@ Encoder::Encoder(const Inputs& inputs, const Rows& training) {
   for (const InputBlock& block : inputs) {
     blocks_.push_back(fit_block(block, training));
   }
+}
+
+Encoder::Encoder(const std::vector<KnownBlock>& known, const Inputs& inputs) {
+  for (std::size_t block = 0; block < known.size(); ++block) {
+    BlockCode& code = blocks_.emplace_back(BlockCode{.layout = known[block].layout});
+    for (std::size_t index = 0; const KnownInput& input : known[block].inputs) {
+      const Variable& variable = *inputs[block].variables[index++];
+      if (input.levels.empty()) {
+        code.scales.push_back({input.mean, input.factor});
+        continue;
+      }
+      Dictionary places;
+      for (const std::string& name : input.levels) {
+        places.code(name);
+      }
+      const std::size_t own = code.level_of_code.size();
+      std::vector<std::uint32_t>& levels = code.level_of_code.emplace_back();
+      for (const std::string& name : variable.levels) {
+        const std::uint32_t place = places.code(name);
+        levels.push_back(place < input.levels.size() ? code.layout.first_level[own] + place
+                                                     : code.layout.unseen_level(own));
+      }
+    }
+  }
+}
+
+std::vector<KnownBlock> Encoder::known(const Inputs& inputs) const {
+  std::vector<KnownBlock> all;
+  for (const BlockCode& code : blocks_) {
+    KnownBlock block{.layout = code.layout};
+    std::size_t categories = 0;
+    auto scale = code.scales.begin();
+    for (const Variable* variable : inputs[all.size()].variables) {
+      KnownInput& input = block.inputs.emplace_back(KnownInput{.name = variable->name});
+      if (!variable->is_categorical()) {
+        input.mean = scale->mean;
+        input.factor = scale->factor;
+        ++scale;
+        continue;
+      }
+      const std::uint32_t first = code.layout.first_level[categories];
+      input.levels.resize(code.layout.first_level[categories + 1] - first);
+      for (std::size_t place = 0; const std::uint32_t level : code.level_of_code[categories]) {
+        if (level < code.layout.levels()) {
+          input.levels[level - first] = variable->levels[place];
+        }
+        ++place;
+      }
+      ++categories;
+    }
+    all.push_back(std::move(block));
+  }
+  return all;
 }
 
 Encoder::BlockCode Encoder::fit_block(const InputBlock& block, const Rows& training) {

@@ -1,12 +1,28 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 #include <vector>
 
 #include "experiments/toolkit/evaluation/problem.hpp"
 #include "kernels/core/features.hpp"
 
 namespace gridwalk {
+
+/// What training saw of one input.
+struct KnownInput {
+  std::string name;
+  /// Of a category, in the order of its columns. A number has none.
+  Texts levels;
+  double mean = 0;
+  double factor = 0;
+};
+
+/// One block of an encoder, by names, so that it fits data that is read later.
+struct KnownBlock {
+  BlockLayout layout;
+  std::vector<KnownInput> inputs;
+};
 
 /// Turns inputs into features, by what it saw in the training rows alone.
 ///
@@ -18,7 +34,11 @@ class Encoder {
   /// There must be a training row.
   Encoder(const Inputs& inputs, const Rows& training);
 
-  /// The inputs must be those that it was made from.
+  /// For other data. Its variables must be the known ones, in their order and of their kinds.
+  Encoder(const std::vector<KnownBlock>& known, const Inputs& inputs);
+
+  /// For both of these, the inputs must be those that it was made from.
+  std::vector<KnownBlock> known(const Inputs& inputs) const;
   Features encode(const Inputs& inputs, const Rows& rows) const;
 
  private:

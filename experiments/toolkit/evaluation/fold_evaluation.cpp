@@ -112,6 +112,22 @@ Outcome FoldEvaluation::run() const {
   return outcome;
 }
 
+Outcome FoldEvaluation::refit(const Texts& classes) const {
+  Stopwatch stopwatch(task_.threads);
+  const Predictor predictor = fit(training_, fitting_rows());
+  Outcome outcome{.train = stopwatch.lap(),
+                  .train_rows = predictor.fitted_rows,
+                  .epochs = predictor.epochs,
+                  .iterations = predictor.iterations};
+  if (task_.checkpoint != nullptr) {
+    outcome.train += task_.checkpoint->take_missed_time();
+  }
+  StoredModel stored = predictor.store();
+  stored.classes = classes;
+  outcome.model = stored.pack();
+  return outcome;
+}
+
 Scores FoldEvaluation::validate(const Predictor& predictor, const Split& fitting) const {
   const bool has_rows_aside = !fitting.test.empty();
   const Split inner = has_rows_aside ? fitting : validation_rows();

@@ -34,6 +34,9 @@ class FoldEvaluation {
   /// forecast's values and then, for classes, its label.
   Outcome run() const;
 
+  /// For a task that is a refit, of one model of the catalogue. Its `model` is a StoredModel.
+  Outcome refit(const Texts& classes) const;
+
   /// Nothing unless the model makes its own estimates.
   std::optional<TimeEstimate> estimate() const;
 

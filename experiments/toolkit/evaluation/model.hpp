@@ -35,10 +35,14 @@ struct FitRequest {
   std::function<bool(std::int64_t epoch, const Predict&)> may_go_on;
   /// The task's. It may be null.
   Checkpoint* checkpoint = nullptr;
+
+  Resources resources() const { return {threads, stop}; }
 };
 
 struct FittedModel {
   Predict predict;
+  /// The weights, for `Model::load`.
+  std::function<Bytes()> save;
   std::int64_t epochs = 0;
   std::int64_t iterations = 0;
   /// By epoch, for a network.
@@ -71,6 +75,7 @@ struct Model {
   bool classifies = true;
   bool regresses = false;
   std::function<FittedModel(const FitRequest&)> fit;
+  std::function<Predict(std::span<const std::byte> saved, const Resources&)> load;
   std::function<FitNeeds(const Setting&, const FitSize&)> needs;
   /// Optional. Whether this setting wants validation rows.
   std::function<bool(const Setting&)> stops_early;
@@ -90,6 +95,10 @@ struct OutsideModel {
   std::function<OutsideRun(const Task&, const Problem&, const Split&, const std::stop_token&)> run;
   std::function<void(const Trial&, TrialShape&)> add_needs;
 };
+
+inline constexpr const char* outside_model_obstacle =
+    "it is your own program, which keeps its model to itself. Run the program with that trial's "
+    "parameters, or name a trial of a built-in model";
 
 const std::vector<Model>& catalogue();
 

@@ -81,6 +81,13 @@ using FittedBaseline = std::function<Forecast(const Rows&)>;
 
 inline constexpr std::int32_t no_group = -1;
 
+/// Which rows a problem has.
+enum class Coverage {
+  labelled,
+  /// Also those whose target is yet to come, for a stored model. Their labels mean nothing.
+  all
+};
+
 /// One thing to predict. All trials on it share its rows and folds.
 class Problem {
  public:

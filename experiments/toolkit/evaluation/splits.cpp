@@ -213,6 +213,9 @@ std::vector<int> Folds::deal_rows(Random random) const {
 }
 
 Split Folds::fold(int index) const {
+  if (index <= first_refit_fold) {
+    return {.train = all_rows(observations_)};
+  }
   if (index == final_fold) {
     return final_;
   }

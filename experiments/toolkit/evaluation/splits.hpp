@@ -46,7 +46,7 @@ class Folds {
   /// For each row, the fold of the first repeat that tests it. Negative if none does.
   const std::vector<int>& fold_of_row() const { return fold_of_row_.front(); }
 
-  /// Of those counted, or `final_fold`.
+  /// Of those counted, `final_fold`, or that of a refit, which trains on all rows.
   Split fold(int index) const;
 
   /// Sets a tenth of a fold's training rows aside as `test`, by the rule of the folds. Either part

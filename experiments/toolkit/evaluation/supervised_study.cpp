@@ -140,6 +140,26 @@ class SupervisedStudy final : public Study {
     return outcome;
   }
 
+  RefitShape refit_shape(const Trial& trial) const override {
+    const Folds& folds = folds_of(trial);
+    // The last fold has the largest training part, or nearly so.
+    RefitShape shape{.growth = static_cast<double>(folds.observations().size()) /
+                               folds.fold(folds.count() - 1).train.size(),
+                     // Shuffled rows reward a model for knowing the people, and new ones will come.
+                     .priority = trial.shape.split == "shuffled" ? -1 : 0};
+    if (find_model(trial.model()) == nullptr) {
+      shape.obstacle = outside_model_obstacle;
+    } else if (!problem_of(trial).groups(trial.setting).empty()) {
+      shape.obstacle =
+          "it has a model for each group of the training people, and new ones have none";
+    }
+    return shape;
+  }
+
+  Outcome refit(const Task& task, const std::stop_token& stop) const override {
+    return evaluation_of(task, stop).refit(data_.classes);
+  }
+
   std::optional<TimeEstimate> estimate(const Trial& trial) const override {
     const Task task{.trial = trial, .seed = seed_, .threads = trial.threads()};
     return evaluation_of(task, {}).estimate();

@@ -167,14 +167,18 @@ Column target_column(const Observations& observations, const Texts& classes, con
   return columns.truth("target");
 }
 
+Table who_and_when_table(const Observations& observations) {
+  RowColumns columns({});
+  columns.add(observations, all_rows(observations));
+  return {"rows", {columns.participant(), columns.time()}};
+}
+
 Table rows_table(const Inputs& inputs, const Texts& classes, const Folds& folds) {
   const Observations& observations = folds.observations();
   const Rows rows = all_rows(observations);
-  RowColumns who_and_when(classes);
-  who_and_when.add(observations, rows);
-  Table table{"rows", {who_and_when.participant(), who_and_when.time()}};
+  Table table = who_and_when_table(observations);
   std::ranges::move(inputs_table(inputs, rows).columns, std::back_inserter(table.columns));
-  table.columns.push_back(who_and_when.truth("target"));
+  table.columns.push_back(target_column(observations, classes, rows));
   Reals tested_in(folds.fold_of_row().begin(), folds.fold_of_row().end());
   std::ranges::replace_if(tested_in, [](double fold) { return fold < 0; }, double{NAN});
   table.columns.push_back({"fold", std::move(tested_in)});

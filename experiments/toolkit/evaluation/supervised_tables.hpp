@@ -14,6 +14,9 @@ namespace gridwalk {
 Table inputs_table(const Inputs& inputs, const Rows& rows);
 Column target_column(const Observations& observations, const Texts& classes, const Rows& rows);
 
+/// `participant` and `time`, for all rows.
+Table who_and_when_table(const Observations& observations);
+
 /// `participant`, `time`, the inputs as read, `target`, and the `fold` that tests each row.
 Table rows_table(const Inputs& inputs, const Texts& classes, const Folds& folds);
 

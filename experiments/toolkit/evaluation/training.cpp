@@ -1,9 +1,8 @@
 #include "experiments/toolkit/evaluation/training.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <memory>
-#include <stdexcept>
+#include <utility>
 
 #include "experiments/toolkit/evaluation/balance.hpp"
 
@@ -43,24 +42,23 @@ class Material {
         observations_(training.problem.observations()),
         inputs_(training.problem.inputs(training.task.trial.setting)),
         fitted_(balanced(rows, 0)),
-        encoder_(inputs_, fitted_) {
+        encoder_(inputs_, fitted_),
+        decoder_{.is_rebalanced = training.balance != Balance::none},
+        place_of_class_(training.classes) {
     if (training.classes > 0) {
-      counts_ = class_counts(observations_, rows, training.classes);
+      decoder_.counts = class_counts(observations_, rows, training.classes);
     }
-    for (std::size_t label = 0; label < counts_.size(); ++label) {
-      place_of_class_.push_back(static_cast<std::int32_t>(present_.size()));
-      if (counts_[label] > 0) {
-        present_.push_back(static_cast<std::int32_t>(label));
-      }
+    for (const std::int32_t label : decoder_.present()) {
+      place_of_class_[label] = static_cast<std::int32_t>(present_classes_++);
     }
     Rows known = validation;
     std::erase_if(known, [&](std::uint32_t row) {
-      return training.classes > 0 && counts_[observations_.labels[row]] == 0;
+      return training.classes > 0 && decoder_.counts[observations_.labels[row]] == 0;
     });
     validation_ = balanced(known, 1);
   }
 
-  bool has_one_class() const { return present_.size() == 1; }
+  bool has_one_class() const { return present_classes_ == 1; }
   std::int64_t fitted_rows() const { return std::ssize(fitted_); }
 
   /// Calls a model's `fit` or `estimate`.
@@ -85,24 +83,11 @@ class Material {
   }
 
   Forecast forecast(const Predict& predict, const Rows& rows) const {
-    Forecast result = predict(encoder_.encode(inputs_, rows));
-    if (!std::ranges::all_of(result.values.values(), [](double x) { return std::isfinite(x); })) {
-      throw std::runtime_error("the model predicts values that are not finite");
-    }
-    if (training_.classes == 0) {
-      return result;
-    }
-    // The decision is the rebalanced fit's, which is what balancing is for.
-    if (result.labels.empty()) {
-      result.labels = most_probable(result.values);
-    }
-    if (present_.size() < training_.classes) {
-      restore_absent_classes(result);
-    }
-    if (training_.balance != Balance::none) {
-      reweight(result.values, counts_);
-    }
-    return result;
+    return decoder_.decode(predict(encoder_.encode(inputs_, rows)));
+  }
+
+  StoredModel stored(Bytes weights) const {
+    return {.encoder = encoder_.known(inputs_), .weights = std::move(weights), .decoder = decoder_};
   }
 
  private:
@@ -114,7 +99,7 @@ class Material {
   }
 
   Examples examples_of(const Rows& rows) const {
-    Examples examples{encoder_.encode(inputs_, rows), {.classes = present_.size()}};
+    Examples examples{encoder_.encode(inputs_, rows), {.classes = present_classes_}};
     Targets& targets = examples.targets;
     if (training_.classes == 0) {
       for (const std::uint32_t row : rows) {
@@ -129,21 +114,10 @@ class Material {
       const std::vector<double> counts = class_counts(observations_, rows, training_.classes);
       for (const std::uint32_t row : rows) {
         targets.weights.push_back(rows.size() /
-                                  (present_.size() * counts[observations_.labels[row]]));
+                                  (present_classes_ * counts[observations_.labels[row]]));
       }
     }
     return examples;
-  }
-
-  void restore_absent_classes(Forecast& forecast) const {
-    Matrix<double> all(forecast.values.rows(), training_.classes);
-    for (std::size_t row = 0; row < all.rows(); ++row) {
-      forecast.labels[row] = present_[forecast.labels[row]];
-      for (std::size_t place = 0; place < present_.size(); ++place) {
-        all(row, present_[place]) = forecast.values(row, place);
-      }
-    }
-    forecast.values = std::move(all);
   }
 
   Training training_;
@@ -152,9 +126,8 @@ class Material {
   Rows fitted_;
   Encoder encoder_;
   Rows validation_;
-  /// Of each class, before balancing.
-  std::vector<double> counts_;
-  std::vector<std::int32_t> present_;
+  Decoder decoder_;
+  std::size_t present_classes_ = 0;
   std::vector<std::int32_t> place_of_class_;
 };
 
@@ -164,7 +137,9 @@ Predictor fit_model(const Training& training, const Model& model, const Rows& ro
                     const Rows& validation) {
   const auto material = std::make_shared<const Material>(training, rows, validation);
   if (material->has_one_class()) {
-    return fit_constant(training, rows);
+    Predictor constant = fit_constant(training, rows);
+    constant.store = [material] { return material->stored({}); };
+    return constant;
   }
   const auto fitted = std::make_shared<const FittedModel>(material->give_to(model.fit));
   return {
@@ -176,7 +151,8 @@ Predictor fit_model(const Training& training, const Model& model, const Rows& ro
           [fitted](Outcome& outcome) {
             outcome.training_losses = fitted->training_losses;
             outcome.validation_losses = fitted->validation_losses;
-          }};
+          },
+      .store = [=] { return material->stored(fitted->save()); }};
 }
 
 Predictor fit_outside_model(const Training& training, const OutsideModel& model, const Rows& rows) {

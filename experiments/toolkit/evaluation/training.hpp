@@ -6,6 +6,7 @@
 #include "experiments/toolkit/evaluation/encoder.hpp"
 #include "experiments/toolkit/evaluation/model.hpp"
 #include "experiments/toolkit/evaluation/problem.hpp"
+#include "experiments/toolkit/evaluation/stored_model.hpp"
 #include "kernels/core/random.hpp"
 
 namespace gridwalk {
@@ -36,6 +37,8 @@ struct Predictor {
   std::int64_t iterations = 0;
   /// Optional. Adds what only the model knows, such as its losses or a program's own timings.
   std::function<void(Outcome&)> amend;
+  /// Only from `fit_model`. The result lacks the names of its classes.
+  std::function<StoredModel()> store;
 };
 
 /// Balances, encodes and fits. Only a model that stops early takes validation rows.

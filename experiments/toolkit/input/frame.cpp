@@ -5,7 +5,7 @@
 #include <map>
 #include <utility>
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "kernels/core/parallel.hpp"
 
@@ -330,6 +330,22 @@ void add_input_columns(FramePlan& plan, const TextTable& table, const Options& d
     }
     plan.columns.push_back({name, column, categorical[column] ? As::categories : As::content});
   }
+}
+
+std::vector<ColumnPlan> locate_columns(std::vector<ColumnPlan> columns, const TextTable& table) {
+  Texts lacking;
+  for (ColumnPlan& wanted : columns) {
+    if (const auto column = table.find(wanted.name)) {
+      wanted.column = *column;
+    } else {
+      lacking.push_back(quote(wanted.name));
+    }
+  }
+  if (!lacking.empty()) {
+    table.lack(fmt::format("the model needs the column{} {}", lacking.size() > 1 ? "s" : "",
+                           fmt::join(lacking, ", ")));
+  }
+  return columns;
 }
 
 }  // namespace gridwalk

@@ -83,4 +83,7 @@ Parameters input_column_options(const Parameters& own = {});
 /// Adds the columns that have no role in the plan yet, but for those that `data` leaves out.
 void add_input_columns(FramePlan& plan, const TextTable& table, const Options& data);
 
+/// Finds each of a stored model's columns by its name. Throws UnfitTable, and names all it lacks.
+std::vector<ColumnPlan> locate_columns(std::vector<ColumnPlan> columns, const TextTable& table);
+
 }  // namespace gridwalk

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "experiments/toolkit/evaluation/model.hpp"
+#include "experiments/toolkit/evaluation/models/weights.hpp"
 
 namespace gridwalk {
 namespace {
@@ -19,11 +19,9 @@ FittedModel train_boosted_trees(const FitRequest& request) {
                                 .threads = request.threads};
   TreeEnsemble model =
       fit_boosted_trees(request.training.features, request.training.targets, options, request.stop);
-  return {.predict =
-              [fitted = std::move(model), threads = request.threads](const Features& features) {
-                return Forecast{predict(fitted, features, threads)};
-              },
-          .iterations = setting.integer("trees")};
+  FittedModel fitted = model_of(std::move(model), apply_trees, request.resources());
+  fitted.iterations = setting.integer("trees");
+  return fitted;
 }
 
 /// XGBoost takes every row in full, and keeps a histogram for each node of a tree. A node of a
@@ -58,6 +56,7 @@ Model boosted_trees_model() {
             {.name = "row_share", .kind = Kind::real, .fallback = 1.0, .least = 0.01, .most = 1}}},
       .regresses = true,
       .fit = train_boosted_trees,
+      .load = loader_of(apply_trees),
       .needs = boosted_trees_needs};
 }
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "experiments/toolkit/evaluation/model.hpp"
+#include "experiments/toolkit/evaluation/models/weights.hpp"
 
 namespace gridwalk {
 namespace {
@@ -18,12 +18,6 @@ TreeOptions tree_options(const FitRequest& request) {
           .least_leaf_rows = static_cast<std::size_t>(request.setting.integer("leaf_rows")),
           .seed = request.seed,
           .threads = request.threads};
-}
-
-FittedModel ready_to_predict(TreeEnsemble model, int threads) {
-  return {.predict = [fitted = std::move(model), threads](const Features& features) {
-    return Forecast{predict(fitted, features, threads)};
-  }};
 }
 
 /// For trees whose splits each try `tried` columns.
@@ -41,8 +35,8 @@ FitNeeds tree_needs(const Setting& setting, const FitSize& size, double trees, d
 
 FittedModel fit_one(const FitRequest& request) {
   const auto& [features, targets] = request.training;
-  return ready_to_predict(fit_tree(features, targets, tree_options(request), request.stop),
-                          request.threads);
+  return model_of(fit_tree(features, targets, tree_options(request), request.stop), apply_trees,
+                  request.resources());
 }
 
 FittedModel fit_many(const FitRequest& request) {
@@ -50,7 +44,8 @@ FittedModel fit_many(const FitRequest& request) {
   const ForestOptions options{.tree = tree_options(request),
                               .trees = static_cast<std::size_t>(request.setting.integer("trees")),
                               .column_share = request.setting.real("column_share")};
-  return ready_to_predict(fit_forest(features, targets, options, request.stop), request.threads);
+  return model_of(fit_forest(features, targets, options, request.stop), apply_trees,
+                  request.resources());
 }
 
 }  // namespace
@@ -59,6 +54,7 @@ Model tree_model() {
   return {.schema = {"tree", tree_parameters()},
           .regresses = true,
           .fit = fit_one,
+          .load = loader_of(apply_trees),
           .needs = [](const Setting& setting, const FitSize& size) {
             return tree_needs(setting, size, 1, size.columns);
           }};
@@ -73,6 +69,7 @@ Model forest_model() {
   return {.schema = {"forest", parameters},
           .regresses = true,
           .fit = fit_many,
+          .load = loader_of(apply_trees),
           .needs = [](const Setting& setting, const FitSize& size) {
             return tree_needs(
                 setting, size, setting.integer("trees"),

@@ -2,18 +2,28 @@
 
 #include <algorithm>
 
-#include "experiments/toolkit/evaluation/model.hpp"
+#include "experiments/toolkit/evaluation/models/weights.hpp"
 
 namespace gridwalk {
+
+void serialize(auto& archive, LogisticModel& model) {
+  archive(model.log_odds);
+}
+
 namespace {
+
+Forecast apply_logistic(const LogisticModel& model, const Features& features,
+                        const Resources& /*resources*/) {
+  return {predict(model, features)};
+}
 
 FittedModel train_logistic(const FitRequest& request) {
   LogisticModel model = fit_logistic(request.training.features, request.training.targets,
                                      {.l2 = request.setting.real("l2")}, request.stop);
   const int iterations = model.iterations;
-  return {.predict = [fitted = std::move(model)](
-                         const Features& features) { return Forecast{predict(fitted, features)}; },
-          .iterations = iterations};
+  FittedModel fitted = model_of(std::move(model), apply_logistic, request.resources());
+  fitted.iterations = iterations;
+  return fitted;
 }
 
 FitNeeds logistic_needs(const Setting& /*setting*/, const FitSize& size) {
@@ -28,6 +38,7 @@ FitNeeds logistic_needs(const Setting& /*setting*/, const FitSize& size) {
 Model logistic_model() {
   return {.schema = {"logistic", {{.name = "l2", .kind = Kind::real, .fallback = 1.0, .least = 0}}},
           .fit = train_logistic,
+          .load = loader_of(apply_logistic),
           .needs = logistic_needs};
 }
 

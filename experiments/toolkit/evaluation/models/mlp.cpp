@@ -3,11 +3,16 @@
 #include <memory>
 
 #include "engine/store/checkpoint.hpp"
-#include "experiments/toolkit/evaluation/model.hpp"
 #include "experiments/toolkit/evaluation/models/mlp_needs.hpp"
+#include "experiments/toolkit/evaluation/models/weights.hpp"
 #include "experiments/toolkit/losses.hpp"
 
 namespace gridwalk {
+
+void serialize(auto& archive, Mlp& model) {
+  archive(model.layouts, model.weights, model.head.classes, model.head.centre, model.head.spread);
+}
+
 namespace {
 
 Parameters mlp_parameters() {
@@ -59,6 +64,10 @@ MlpJob job_of(const FitRequest& request) {
   return job;
 }
 
+Forecast apply_mlp(const Mlp& model, const Features& features, const Resources& resources) {
+  return {predict(model, features, resources.threads, resources.stop)};
+}
+
 FittedModel train_mlp(const FitRequest& request) {
   MlpJob job = job_of(request);
   if (request.may_go_on) {
@@ -76,15 +85,10 @@ FittedModel train_mlp(const FitRequest& request) {
   if (request.checkpoint != nullptr) {
     start = request.checkpoint->attach(job.options.training);
   }
-  // Shared, since a copy of the function would else copy hundreds of megabytes.
-  const auto fitted = std::make_shared<MlpFit>(
-      fit_mlp(job.training, job.validation, job.options, std::move(start)));
-  const auto forecast = [fitted, threads = request.threads,
-                         stop = request.stop](const Features& features) {
-    return Forecast{predict(fitted->model, features, threads, stop)};
-  };
-  FittedModel model{.predict = forecast, .epochs = std::ssize(fitted->epochs)};
-  append_losses(fitted->epochs, model.training_losses, model.validation_losses);
+  MlpFit fit = fit_mlp(job.training, job.validation, job.options, std::move(start));
+  FittedModel model = model_of(std::move(fit.model), apply_mlp, request.resources());
+  model.epochs = std::ssize(fit.epochs);
+  append_losses(fit.epochs, model.training_losses, model.validation_losses);
   return model;
 }
 
@@ -94,6 +98,7 @@ Model mlp_model() {
   return {.schema = {"mlp", mlp_parameters()},
           .regresses = true,
           .fit = train_mlp,
+          .load = loader_of(apply_mlp),
           .needs =
               [](const Setting& setting, const FitSize& size) {
                 MlpOptions options = options_of(setting);

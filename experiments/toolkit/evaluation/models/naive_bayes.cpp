@@ -1,17 +1,29 @@
 #include "kernels/linear/naive_bayes.hpp"
 
-#include "experiments/toolkit/evaluation/model.hpp"
+#include "experiments/toolkit/evaluation/models/weights.hpp"
 
 namespace gridwalk {
+
+void serialize(auto& archive, NaiveBayesModel::Gaussians& block) {
+  archive(block.means, block.precisions);
+}
+
+void serialize(auto& archive, NaiveBayesModel& model) {
+  archive(model.log_odds, model.blocks);
+}
+
 namespace {
+
+Forecast apply_naive_bayes(const NaiveBayesModel& model, const Features& features,
+                           const Resources& /*resources*/) {
+  return {predict(model, features)};
+}
 
 FittedModel train_naive_bayes(const FitRequest& request) {
   NaiveBayesModel model =
       fit_naive_bayes(request.training.features, request.training.targets,
                       {.smoothing = request.setting.real("smoothing")}, request.stop);
-  return {.predict = [fitted = std::move(model)](const Features& features) {
-    return Forecast{predict(fitted, features)};
-  }};
+  return model_of(std::move(model), apply_naive_bayes, request.resources());
 }
 
 FitNeeds naive_bayes_needs(const Setting& /*setting*/, const FitSize& size) {
@@ -25,6 +37,7 @@ Model naive_bayes_model() {
   return {.schema = {"naive_bayes",
                      {{.name = "smoothing", .kind = Kind::real, .fallback = 1.0, .least = 1e-10}}},
           .fit = train_naive_bayes,
+          .load = loader_of(apply_naive_bayes),
           .needs = naive_bayes_needs};
 }
 

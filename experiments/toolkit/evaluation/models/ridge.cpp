@@ -2,18 +2,28 @@
 
 #include <algorithm>
 
-#include "experiments/toolkit/evaluation/model.hpp"
+#include "experiments/toolkit/evaluation/models/weights.hpp"
 
 namespace gridwalk {
+
+void serialize(auto& archive, RidgeModel& model) {
+  archive(model.values);
+}
+
 namespace {
+
+Forecast apply_ridge(const RidgeModel& model, const Features& features,
+                     const Resources& /*resources*/) {
+  return {predict(model, features)};
+}
 
 FittedModel train_ridge(const FitRequest& request) {
   RidgeModel model = fit_ridge(request.training.features, request.training.targets,
                                {.l2 = request.setting.real("l2")}, request.stop);
   const int iterations = model.iterations;
-  return {.predict = [fitted = std::move(model)](
-                         const Features& features) { return Forecast{predict(fitted, features)}; },
-          .iterations = iterations};
+  FittedModel fitted = model_of(std::move(model), apply_ridge, request.resources());
+  fitted.iterations = iterations;
+  return fitted;
 }
 
 FitNeeds ridge_needs(const Setting& /*setting*/, const FitSize& size) {
@@ -29,6 +39,7 @@ Model ridge_model() {
           .classifies = false,
           .regresses = true,
           .fit = train_ridge,
+          .load = loader_of(apply_ridge),
           .needs = ridge_needs};
 }
 

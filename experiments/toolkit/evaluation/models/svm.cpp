@@ -3,10 +3,35 @@
 #include <algorithm>
 #include <cmath>
 
-#include "experiments/toolkit/evaluation/model.hpp"
+#include "experiments/toolkit/evaluation/models/weights.hpp"
 
 namespace gridwalk {
+namespace svm {
+
+void serialize(auto& archive, Points::Block& block) {
+  archive(block.entry_of_point, block.variables, block.number_columns, block.levels, block.numbers,
+          block.ones);
+}
+
+}  // namespace svm
+
+void serialize(auto& archive, SvmModel::Machine& machine) {
+  archive(machine.first, machine.second, machine.bias, machine.sigmoid.slope,
+          machine.sigmoid.offset);
+}
+
+void serialize(auto& archive, SvmModel& model) {
+  static_assert(svm::Points::tile == 32, "stored support vectors are laid out in such tiles");
+  archive(model.layouts, model.gamma, model.support.count, model.support.blocks,
+          model.first_support, model.coefficients, model.machines);
+}
+
 namespace {
+
+Forecast apply_svm(const SvmModel& model, const Features& features, const Resources& resources) {
+  SvmForecast forecast = predict(model, features, resources.threads, resources.stop);
+  return {std::move(forecast.probabilities), std::move(forecast.labels)};
+}
 
 FittedModel train_svm(const FitRequest& request) {
   const SvmOptions options{.c = request.setting.real("c"),
@@ -16,13 +41,9 @@ FittedModel train_svm(const FitRequest& request) {
   SvmModel model =
       fit_svm(request.training.features, request.training.targets, options, request.stop);
   const auto iterations = static_cast<std::int64_t>(model.iterations);
-  return {.predict =
-              [fitted = std::move(model), threads = request.threads,
-               stop = request.stop](const Features& features) {
-                SvmForecast forecast = predict(fitted, features, threads, stop);
-                return Forecast{std::move(forecast.probabilities), std::move(forecast.labels)};
-              },
-          .iterations = iterations};
+  FittedModel fitted = model_of(std::move(model), apply_svm, request.resources());
+  fitted.iterations = iterations;
+  return fitted;
 }
 
 /// Once the kernel outgrows its cache, each of the four solutions works it out again.
@@ -47,6 +68,7 @@ Model svm_model() {
                  {{.name = "c", .kind = Kind::real, .fallback = 1.0, .least = 1e-9, .most = 1e9},
                   {.name = "gamma", .kind = Kind::real, .fallback = 0.0, .least = 0, .most = 1e9}}},
       .fit = train_svm,
+      .load = loader_of(apply_svm),
       .needs = svm_needs};
 }
 

@@ -1,5 +1,6 @@
 #include "experiments/toolkit/evaluation/training.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <numeric>
 
@@ -60,8 +61,8 @@ TEST(Encoder, SharedEntriesEncodeAsTheirCopiesWould) {
 /// A class that a category and a number both foretell, at a rate of about a fifth.
 struct TinyProblem final : Problem {
   Observations rows;
-  Variable place{.levels = {"a", "b", "c", "d", "e"}};
-  Variable steps;
+  Variable place{.name = "place", .levels = {"a", "b", "c", "d", "e"}};
+  Variable steps{.name = "steps"};
 
   void add_rows(std::size_t count, std::uint64_t places, Random random) {
     for (std::size_t row = 0; row < count; ++row) {
@@ -76,17 +77,66 @@ struct TinyProblem final : Problem {
   Inputs inputs(const Setting& /*setting*/) const override { return {{{&place, &steps}}}; }
 };
 
-/// Fits the first rows, with the model's defaults, and forecasts them.
-Forecast forecast_of(const Model& model, const TinyProblem& problem, std::uint32_t rows,
-                     Balance balance = Balance::none) {
+Task task_with_defaults(const Model& model) {
   Task task;
   for (const Parameter& parameter : model.schema.parameters) {
     if (parameter.fallback) {
       task.trial.setting.values[parameter.name] = checked(parameter, *parameter.fallback);
     }
   }
+  return task;
+}
+
+/// Fits the first rows, and forecasts them.
+Forecast forecast_of(const Model& model, const TinyProblem& problem, std::uint32_t rows,
+                     Balance balance = Balance::none) {
+  const Task task = task_with_defaults(model);
   const Training training{problem, 3, balance, Random(1), task, {}};
   return fit_model(training, model, rows_from(0, rows), {}).forecast(rows_from(0, rows));
+}
+
+/// The later rows have unseen places, and are read again with other codes, names and order.
+void expect_stored_as_fitted(const Model& model, const TinyProblem& problem, std::size_t classes,
+                             Balance balance) {
+  const Task task = task_with_defaults(model);
+  const Training training{problem, classes, balance, Random(1), task, {}};
+  const Predictor fitted = fit_model(training, model, rows_from(0, 150), {});
+  Variable place = problem.place;
+  place.name = "Place";
+  std::ranges::reverse(place.levels);
+  for (std::int32_t& code : place.codes) {
+    code = 4 - code;
+  }
+  const Rows rows = rows_from(100, 100);
+  Texts notes;
+  const Forecast after = StoredModel::unpack(fitted.store().pack())
+                             .forecast(model, {{{&problem.steps, &place}}}, rows, {}, notes);
+  const Forecast before = fitted.forecast(rows);
+  EXPECT_EQ(after.values, before.values) << model.schema.name;
+  EXPECT_EQ(after.labels, before.labels) << model.schema.name;
+}
+
+TEST(StoredModel, EveryModelPredictsExactlyWhatItDidBeforeSaving) {
+  TinyProblem two;
+  two.add_rows(150, 3, Random(1));
+  two.add_rows(50, 5, Random(2));
+  TinyProblem three = two;
+  std::fill_n(three.rows.labels.begin(), 30, 1);
+  TinyProblem one = two;
+  one.rows.labels.assign(200, 1);
+  TinyProblem numbers = two;
+  numbers.rows.values.assign(two.rows.labels.begin(), two.rows.labels.end());
+  numbers.rows.labels.clear();
+  for (const Model& model : catalogue()) {
+    if (model.classifies) {
+      expect_stored_as_fitted(model, one, 3, Balance::none);
+      expect_stored_as_fitted(model, two, 3, Balance::undersample);
+      expect_stored_as_fitted(model, three, 3, Balance::weights);
+    }
+    if (model.regresses) {
+      expect_stored_as_fitted(model, numbers, 0, Balance::none);
+    }
+  }
 }
 
 TEST(Training, OtherRowsNeverChangeAFittedModel) {

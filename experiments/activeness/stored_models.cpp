@@ -1,0 +1,179 @@
+#include "experiments/activeness/stored_models.hpp"
+
+#include <algorithm>
+#include <optional>
+#include <ranges>
+#include <set>
+#include <utility>
+
+#include <fmt/ranges.h>
+
+#include "engine/study/error.hpp"
+#include "experiments/toolkit/input/times.hpp"
+#include "experiments/toolkit/model_archive.hpp"
+
+namespace gridwalk {
+
+void serialize(auto& archive, CellShape& shape) {
+  archive(shape.cell, shape.units);
+}
+
+void serialize(auto& archive, ForecastModel& model) {
+  ForecasterShape& shape = model.shape;
+  archive(shape.signals, shape.input_steps, shape.output_steps, shape.recurrent, shape.many_to_many,
+          shape.widths, model.weights);
+}
+
+namespace activeness {
+namespace {
+
+struct StoredPerson {
+  std::string name;
+  std::int64_t step_minutes = 1;
+  std::vector<Signal> signals;
+  /// One for all the signals, or one for each.
+  std::vector<ForecastModel> models;
+
+  void serialize(auto& archive) { archive(name, step_minutes, signals, models); }
+};
+
+/// Scaled forecasts of one signal, added up by step.
+struct ForecastSum {
+  Reals values;
+  std::int64_t models = 0;
+};
+
+/// The slot after the latest input window that has no gap and rests on no later reading.
+std::optional<std::size_t> latest_origin(const Person& person, std::size_t inputs) {
+  for (const Stretch run : std::views::reverse(person.runs)) {
+    if (const std::size_t end = settled_border(person, run.end()); end >= run.first + inputs) {
+      return end;
+    }
+  }
+  return {};
+}
+
+/// Empty if the person lacks one of the signals.
+Matrix<float> inputs_before(const Person& person, std::size_t origin, std::size_t steps,
+                            std::span<const Signal> signals) {
+  Matrix<float> window(steps, signals.size());
+  for (std::size_t place = 0; place < signals.size(); ++place) {
+    const auto found = std::ranges::find(person.signals, signals[place]);
+    if (found == person.signals.end()) {
+      return {};
+    }
+    for (std::size_t step = 0; step < steps; ++step) {
+      window(step, place) = person.scaled(origin - steps + step, found - person.signals.begin());
+    }
+  }
+  return window;
+}
+
+void add_forecasts(const StoredPerson& owner, const Person& person, std::size_t origin,
+                   PerSignal<ForecastSum>& sums) {
+  for (std::size_t index = 0; index < owner.models.size(); ++index) {
+    const ForecasterShape& shape = owner.models[index].shape;
+    const auto signals = std::span(owner.signals).subspan(index * shape.signals, shape.signals);
+    const Matrix<float> window = inputs_before(person, origin, shape.input_steps, signals);
+    if (window.rows() == 0) {
+      continue;
+    }
+    const Origins end{static_cast<std::uint32_t>(window.rows())};
+    const Matrix<float> next = forecast(owner.models[index], {view(window), end});
+    for (std::size_t place = 0; place < signals.size(); ++place) {
+      ForecastSum& sum = sums[signals[place]];
+      sum.values.resize(shape.output_steps);
+      for (std::size_t step = 0; step < shape.output_steps; ++step) {
+        sum.values[step] += next(0, step * signals.size() + place);
+      }
+      ++sum.models;
+    }
+  }
+}
+
+/// False if no model fits the signals that the person has.
+bool add_person(TableBuilder& table, const std::vector<StoredPerson>& stored, const Person& person,
+                std::size_t origin) {
+  PerSignal<ForecastSum> own;
+  PerSignal<ForecastSum> others;
+  const auto self = std::ranges::find(stored, person.name, &StoredPerson::name);
+  if (self != stored.end()) {
+    add_forecasts(*self, person, origin, own);
+  }
+  if (std::ranges::any_of(person.signals, [&](Signal signal) { return own[signal].models == 0; })) {
+    for (const StoredPerson& other : stored) {
+      add_forecasts(other, person, origin, others);
+    }
+  }
+  bool has_rows = false;
+  for (const Signal signal : person.signals) {
+    const bool is_own = own[signal].models > 0;
+    const ForecastSum& sum = is_own ? own[signal] : others[signal];
+    const Scale scale(signal, person.step_minutes);
+    for (std::size_t step = 0; step < sum.values.size(); ++step) {
+      table.row().set("participant", person.name);
+      table.set("time", format_time(person.local_time(origin + step)));
+      table.set("signal", std::string(signal_names[signal]));
+      table.set("prediction", double{scale.to_units(sum.values[step] / sum.models)});
+      table.set("model", std::string(is_own ? "own" : "others"));
+      has_rows = true;
+    }
+  }
+  return has_rows;
+}
+
+/// Just the signals that the models know, on the models' grid.
+Options data_for(const std::vector<StoredPerson>& stored, Options data) {
+  std::set<Signal> known;
+  for (const StoredPerson& person : stored) {
+    known.insert(person.signals.begin(), person.signals.end());
+  }
+  Texts names;
+  for (const Signal signal : known) {
+    names.emplace_back(signal_names[signal]);
+  }
+  data.values["signals"] = names;
+  data.values["step_minutes"] = stored.front().step_minutes;
+  return data;
+}
+
+}  // namespace
+
+Bytes pack_person(const Person& person, std::vector<ForecastModel> models) {
+  return pack_model(
+      StoredPerson{person.name, person.step_minutes, person.signals, std::move(models)});
+}
+
+Predictions forecast_next_windows(const PredictionRequest& request) {
+  std::vector<StoredPerson> stored;
+  for (const Bytes& piece : request.pieces) {
+    stored.push_back(unpack_model<StoredPerson>(piece));
+  }
+  const Options data = data_for(stored, request.spec.data);
+  const int threads = request.resources.threads;
+  Cohort cohort = put_on_grid(read_people(data, request.sources, threads), data, threads,
+                              ConstantSignals::keep);
+
+  TableBuilder table("predictions");
+  std::size_t left_out = 0;
+  for (const Person& person : cohort.people) {
+    const auto origin = latest_origin(person, stored.front().models.front().shape.input_steps);
+    left_out += origin && add_person(table, stored, person, *origin) ? 0 : 1;
+  }
+  const std::string needs =
+      fmt::format("{} minutes with no gap{}", request.trial.setting.integer("input_minutes"),
+                  request.trial.setting.text("layout").starts_with("multi")
+                      ? fmt::format(" in all of {}", fmt::join(data.texts("signals"), ", "))
+                      : "");
+  if (left_out == cohort.people.size()) {
+    throw InputError(fmt::format("{}: the model needs {}, and nobody has them",
+                                 fmt::join(data.texts("path"), ", "), needs));
+  }
+  if (left_out > 0) {
+    cohort.notes.push_back(fmt::format("Left out {} people who lack {}.", left_out, needs));
+  }
+  return {table.finish(), std::move(cohort.notes)};
+}
+
+}  // namespace activeness
+}  // namespace gridwalk

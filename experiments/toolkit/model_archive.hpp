@@ -1,0 +1,45 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+
+#include "engine/store/archive.hpp"
+#include "engine/store/tensor_archive.hpp"
+#include "kernels/core/features.hpp"
+
+/// The binary form of stored models. It is part of the result format: each `serialize` that one of
+/// them reaches must keep its fields, and their order, for as long as the schema keeps its version.
+
+namespace gridwalk {
+
+template <class T>
+void save(cereal::BinaryOutputArchive& archive, const Matrix<T>& matrix) {
+  archive(matrix.rows(), matrix.columns(),
+          cereal::binary_data(matrix.values().data(), matrix.values().size_bytes()));
+}
+
+template <class T>
+void load(cereal::BinaryInputArchive& archive, Matrix<T>& matrix) {
+  std::size_t rows = 0;
+  std::size_t columns = 0;
+  archive(rows, columns);
+  matrix = Matrix<T>(rows, columns);
+  archive(cereal::binary_data(matrix.values().data(), matrix.values().size_bytes()));
+}
+
+void serialize(auto& archive, BlockLayout& layout) {
+  archive(layout.first_level, layout.usual_level, layout.numbers);
+}
+
+Bytes pack_model(const auto& model) {
+  return to_bytes(pack(model));
+}
+
+template <class Stored>
+Stored unpack_model(std::span<const std::byte> bytes) {
+  Stored model;
+  unpack({reinterpret_cast<const char*>(bytes.data()), bytes.size()}, model);
+  return model;
+}
+
+}  // namespace gridwalk
