@@ -5,6 +5,7 @@
 
 #include "engine/report/console.hpp"
 #include "engine/runtime/limits.hpp"
+#include "engine/runtime/refit.hpp"
 #include "engine/runtime/scheduler.hpp"
 #include "engine/study/calendar_time.hpp"
 #include "engine/study/host.hpp"
@@ -132,7 +133,8 @@ void WorkerPool::run_task(Task& task, const std::stop_token& stop) {
   task.checkpoint = &checkpoint;
   try {
     const Blame blame(task);
-    record.outcome = study_.run(task, own.get_token());
+    record.outcome = task.is_refit() ? refit_to_store(study_, task, own.get_token())
+                                     : study_.run(task, own.get_token());
     record.predicts = !record.outcome.held_out.empty();
   } catch (...) {
     record_failure(record, own.stop_requested());

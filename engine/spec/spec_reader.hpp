@@ -19,6 +19,8 @@ struct SpecRequest {
   Texts changes;
   /// Where a program of the spec runs, if the spec is a copy that lies elsewhere.
   std::string folder;
+  /// If not empty, it is the spec, and `spec` only names it in messages.
+  std::string text;
 };
 
 /// Throws an InputError that gives the file, the line and the nearest valid name.
