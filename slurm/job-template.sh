@@ -30,6 +30,7 @@ progress() { "$gridwalk" show "$result" --progress; }
 # The ranks must save before this script ends, so it passes a warning on and waits.
 warned=false
 step=
+# shellcheck disable=SC2329 # The trap calls it.
 on_warning() {
   warned=true
   interrupted=true

@@ -54,7 +54,8 @@ void steered_search(benchmark::State& state) {
 
 void large_cluster(benchmark::State& state) {
   simulate_sweep(state, {"search.sampler=random", "search.trials=100000"},
-                 std::vector<Capacity>(64, {.cores = 64}), [](double draw) { return 8 + 4 * draw; });
+                 std::vector<Capacity>(64, {.cores = 64}),
+                 [](double draw) { return 8 + 4 * draw; });
 }
 
 BENCHMARK(steered_search)->Iterations(1)->UseRealTime();

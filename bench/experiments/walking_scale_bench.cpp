@@ -24,7 +24,8 @@ std::vector<TimedNetwork> time_networks() {
   const std::vector<StudyDefinition> studies{walking_study()};
   const TemporaryFolder data;
   write_synthetic(studies.front(), {.folder = data.path(), .size = SyntheticSize::paper});
-  const Spec spec = read_spec({.spec = "walking", .data = {data.path()}, .only = {"networks"}}, studies);
+  const Spec spec =
+      read_spec({.spec = "walking", .data = {data.path()}, .only = {"networks"}}, studies);
   const Experiment experiment = load_experiment(spec, studies.front(), {});
   std::vector<TimedNetwork> networks;
   for (const Trial& trial : experiment.trials) {
@@ -52,12 +53,13 @@ void walking_search(benchmark::State& state) {
         seconds.push_back(epochs * epoch_seconds);
       }
     }
-    const SimulatedRun run =
-        simulate(std::vector(cores / node.cores, node),
-                 {[&] { return std::exchange(jobs, {}); }, [&](const Job& job) { return seconds[job.id]; }});
+    const SimulatedRun run = simulate(
+        std::vector(cores / node.cores, node),
+        {[&] { return std::exchange(jobs, {}); }, [&](const Job& job) { return seconds[job.id]; }});
     state.counters["cores"] = cores;
     state.counters["knows_epochs"] = knows_epochs ? 1 : 0;
-    state.counters["over_bound"] = run.seconds / std::max(run.core_seconds / cores, run.longest_task) - 1;
+    state.counters["over_bound"] =
+        run.seconds / std::max(run.core_seconds / cores, run.longest_task) - 1;
   }
 }
 

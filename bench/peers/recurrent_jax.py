@@ -175,7 +175,8 @@ class Sweeper:
             rolled = partial(forecast, {**job, "unroll": 1})  # Unrolling does not speed it up.
             jitted["watch"] = self.compiled(rolled, state[0], watched)
             jitted["test"] = self.compiled(rolled, state[0], tests[:, :, None])
-        losses, best = [], state[0]
+        losses: list[float] = []
+        best = state[0]
         while len(losses) < 50 and (not losses or len(losses) - 1 - np.argmin(losses) < 5):
             state = jitted["epoch"](state, training, batches())
             losses.append(np.mean((np.asarray(jitted["watch"](state[0], watched)) - truth) ** 2))

@@ -13,7 +13,17 @@ import h5py
 import numpy as np
 import optuna
 import pandas as pd
-from harness import BUILD, Row, duration, fastest, google_benchmark, gridwalk, measure, scratch, speedup
+from harness import (
+    BUILD,
+    Row,
+    duration,
+    fastest,
+    google_benchmark,
+    gridwalk,
+    measure,
+    scratch,
+    speedup,
+)
 from optuna.storages.journal import BaseJournalBackend, JournalFileBackend, JournalStorage
 
 MOCK = BUILD / "tests/mock_gridwalk"
@@ -23,7 +33,9 @@ OVER_TCP = ["mpirun", "-n", "2", "--mca", "btl", "self,tcp"]
 def mock_sweep(out: Path, trials: int, seconds: float, *blocks: str) -> list[str | Path]:
     """The command for so many tasks that only sleep, and for any further blocks."""
     spec = out.with_suffix(".toml")
-    drawn = f"model = 'plain'\nx = {{ min = 0.0, max = 1.0 }}\ndraws = {trials}\nseconds = {seconds}"
+    drawn = (
+        f"model = 'plain'\nx = {{ min = 0.0, max = 1.0 }}\ndraws = {trials}\nseconds = {seconds}"
+    )
     spec.write_text("\n[[space]]\n".join(["study = 'mock'", drawn, *blocks]))
     return [MOCK, "run", spec, "--out", out, "--threads", "1"]
 
@@ -158,7 +170,9 @@ def resume() -> Iterator[Row]:
         assert len(study.get_trials(deepcopy=False)) == trials
 
     peer = fastest(load, 2)
-    yield speedup("Resuming after 100,000 tasks, the whole command", ours, "Optuna's load", peer, 20)
+    yield speedup(
+        "Resuming after 100,000 tasks, the whole command", ours, "Optuna's load", peer, 20
+    )
 
 
 CASES = [messages, walking_search, large_cluster, idle_ranks, journal, resume]

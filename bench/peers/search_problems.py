@@ -5,6 +5,7 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
+from typing import Any
 
 import numpy as np
 import xgboost
@@ -149,7 +150,7 @@ MODELS = {
         "trees": Range(1, 100, whole=True, levels=100),
     },
 }
-CLASSIFIERS = {
+CLASSIFIERS: dict[str, Callable[..., Any]] = {
     "svm": lambda c, gamma: SVC(C=c, gamma=gamma),
     "tree": lambda depth, leaf_rows: DecisionTreeClassifier(
         max_depth=depth, min_samples_leaf=leaf_rows, random_state=0

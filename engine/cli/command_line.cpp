@@ -135,7 +135,8 @@ class CommandLine {
     run.add_option("--out", output_, "The result file; by default the spec's name with .h5");
     run.add_option("--memory", allowance_.memory_gib, "The GiB that this rank may use")
         ->check(CLI::Range(0.0, 1e9));
-    run.add_option("--folder", request_.folder, "Where the spec's program runs; by default beside the spec");
+    run.add_option("--folder", request_.folder,
+                   "Where the spec's program runs; by default beside the spec");
 
     with_spec_options(
         add_command("plan", "Check a spec and its data, and estimate the time and memory",
@@ -168,7 +169,8 @@ class CommandLine {
     command.add_option("--out", output_, "The result file; by default the spec's name with .h5");
     command.add_option("--nodes", submit_.nodes, "The most nodes; by default from the estimate")
         ->check(CLI::Range(1, 1 << 20));
-    command.add_option("--time", submit_.time, "The limit of one job: as for sbatch, or such as 4h");
+    command.add_option("--time", submit_.time,
+                       "The limit of one job: as for sbatch, or such as 4h");
     command.add_option("--site", submit_.site, "By default ~/.config/gridwalk/site.toml");
     command.add_flag("--dry-run", submit_.is_dry_run, "Print the job script, and queue nothing");
   }
@@ -229,7 +231,8 @@ class CommandLine {
                 {"markdown", Format::markdown},
                 {"latex", Format::latex}},
                "CSV and JSON give all rows, with every digit");
-    show_command.add_flag("--progress", shows_progress_, "Only one line, for scripts, on how far the run is");
+    show_command.add_flag("--progress", shows_progress_,
+                          "Only one line, for scripts, on how far the run is");
     show_command.add_option("--top", show_.top, "The best trials to list beside the front")
         ->capture_default_str();
 

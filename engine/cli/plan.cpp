@@ -44,7 +44,8 @@ void plan(const Spec& spec, const StudyDefinition& definition, const Allowance& 
     return;
   }
   print_skipped(experiment.trials);
-  const auto [families, all, shared_seconds, data_bytes] = estimate_sweep(experiment, spec, machine);
+  const auto [families, all, shared_seconds, data_bytes] =
+      estimate_sweep(experiment, spec, machine);
   const std::vector<Trial>& trials = experiment.trials;
   TableBuilder table("plan");
   for (const auto& [name, family] : families) {

@@ -83,13 +83,14 @@ Texts describe_progress(const History& history) {
 std::string progress_line(const std::filesystem::path& result) {
   const History history = read_history(result);
   const std::filesystem::path folder = journal_folder(std::filesystem::weakly_canonical(result));
-  std::string line = fmt::format(
-      "{}: {} tasks done, {} crashes",
-      history.file_is_finished && !history.file_is_behind ? "finished" : "unfinished",
-      tally_work(history.ledger, 0).tasks_done, Crashes(folder).size());
+  std::string line =
+      fmt::format("{}: {} tasks done, {} crashes",
+                  history.file_is_finished && !history.file_is_behind ? "finished" : "unfinished",
+                  tally_work(history.ledger, 0).tasks_done, Crashes(folder).size());
   if (const auto written = latest_checkpoint(folder)) {
-    const auto time = std::chrono::system_clock::to_time_t(
-        std::chrono::time_point_cast<std::chrono::seconds>(std::chrono::file_clock::to_sys(*written)));
+    const auto time =
+        std::chrono::system_clock::to_time_t(std::chrono::time_point_cast<std::chrono::seconds>(
+            std::chrono::file_clock::to_sys(*written)));
     line += fmt::format(", last checkpoint at {:%F %T} UTC", fmt::gmtime(time));
   }
   return line;

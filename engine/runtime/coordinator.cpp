@@ -34,7 +34,8 @@ class Pace {
 
 class Coordinator {
  public:
-  Coordinator(World& world, WorkerPool& pool, Agenda& agenda, std::vector<Capacity> ranks, const Crashes& crashes)
+  Coordinator(World& world, WorkerPool& pool, Agenda& agenda, std::vector<Capacity> ranks,
+              const Crashes& crashes)
       : world_(world),
         pool_(pool),
         agenda_(agenda),
@@ -164,8 +165,8 @@ class Coordinator {
 
 }  // namespace
 
-double coordinate(World& world, WorkerPool& pool, Agenda& agenda, std::vector<Capacity> ranks, const Crashes& crashes,
-                const std::stop_token& stop) {
+double coordinate(World& world, WorkerPool& pool, Agenda& agenda, std::vector<Capacity> ranks,
+                  const Crashes& crashes, const std::stop_token& stop) {
   Coordinator coordinator(world, pool, agenda, std::move(ranks), crashes);
   try {
     coordinator.run(stop);

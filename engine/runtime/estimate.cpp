@@ -52,7 +52,8 @@ double probe(const Study& study, const Workload& family, const Spec& spec, const
   }
 }
 
-void estimate_family(Workload& family, const Study& study, const Spec& spec, const Machine& machine) {
+void estimate_family(Workload& family, const Study& study, const Spec& spec,
+                     const Machine& machine) {
   std::optional<double> seconds_per_cost;
   for (const Trial* trial : family.trials) {
     std::optional<TimeEstimate> task = study.estimate(*trial);

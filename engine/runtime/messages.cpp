@@ -17,7 +17,8 @@ void serialize(auto& archive, BatchEnd& end) {
 }
 
 void serialize(auto& archive, Report& report) {
-  archive(report.tasks, report.batches, report.spent_checkpoints, report.wants_stop, report.is_last);
+  archive(report.tasks, report.batches, report.spent_checkpoints, report.wants_stop,
+          report.is_last);
 }
 
 template <class Message>

@@ -70,7 +70,8 @@ Supply ask_sinfo(const std::string& partition) {
       // Sites keep some for the system, and sinfo does not say how much.
       supply.bytes_per_node = std::min(supply.bytes_per_node, 0.9 * 0x1p20 * mebibytes);
       supply.most_nodes += nodes;
-      supply.most_seconds = std::min(supply.most_seconds, parse_time_limit(limit).value_or(HUGE_VAL));
+      supply.most_seconds =
+          std::min(supply.most_seconds, parse_time_limit(limit).value_or(HUGE_VAL));
     }
   }
   if (supply.most_nodes == 0) {
@@ -91,9 +92,11 @@ void forget_allocation() {
   }
   for (const std::string& name : names) {
     const auto starts = [&](const char* prefix) { return name.starts_with(prefix); };
-    const bool finds_slurm = std::ranges::any_of(std::array{"SLURM_CONF", "SLURM_CLUSTERS", "SLURM_JWT"}, starts);
-    if (!finds_slurm && std::ranges::any_of(std::array{"SLURM", "SRUN_", "PMI_", "PMIX_", "OMPI_COMM_WORLD_",
-                                       "CUDA_VISIBLE_DEVICES"}, starts)) {
+    const bool finds_slurm =
+        std::ranges::any_of(std::array{"SLURM_CONF", "SLURM_CLUSTERS", "SLURM_JWT"}, starts);
+    if (!finds_slurm && std::ranges::any_of(std::array{"SLURM", "SRUN_", "PMI_", "PMIX_",
+                                                       "OMPI_COMM_WORLD_", "CUDA_VISIBLE_DEVICES"},
+                                            starts)) {
       unsetenv(name.c_str());
     }
   }

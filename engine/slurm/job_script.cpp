@@ -23,7 +23,8 @@ constexpr std::int64_t shortest_warned_minutes = 10;
 
 bool is_plain(const std::string& text) {
   const auto is_safe = [](char letter) {
-    return absl::ascii_isalnum(letter) || std::string_view("_-./=:,+").find(letter) != std::string::npos;
+    return absl::ascii_isalnum(letter) ||
+           std::string_view("_-./=:,+").find(letter) != std::string::npos;
   };
   return !text.empty() && std::ranges::all_of(text, is_safe);
 }
@@ -31,8 +32,9 @@ bool is_plain(const std::string& text) {
 /// sbatch reads its lines itself: a value may be in quotes, but cannot span lines.
 std::string directive(const std::string& name, const std::string& value) {
   if (value != printable(value) || value.find('\\') != std::string::npos) {
-    throw InputError(fmt::format(
-        "Slurm cannot take '{}' for --{}, as it has a backslash or a control character", value, name));
+    throw InputError(
+        fmt::format("Slurm cannot take '{}' for --{}, as it has a backslash or a control character",
+                    value, name));
   }
   const std::string quoted = '"' + absl::StrReplaceAll(value, {{"\"", "\\\""}}) + '"';
   return fmt::format("#SBATCH --{}={}", name, is_plain(value) ? value : quoted);
@@ -45,19 +47,19 @@ Texts directives(const Options& site, const JobRequest& job, const JobFiles& fil
       lines.push_back(directive(key, site.text(key)));
     }
   }
-  lines.insert(
-      lines.end(),
-      {directive("nodes", std::to_string(job.nodes)), directive("ntasks-per-node", "1"),
-       directive("cpus-per-task", std::to_string(job.cores_per_node)),
-       directive("mem", fmt::format("{}M", job.mebibytes_per_node)),
-       directive("time", fmt::format("{}:{:02}:00", job.minutes / 60, job.minutes % 60)),
-       directive("output", absl::StrReplaceAll(files.log.string(), {{"%", "%%"}})),
-       directive("open-mode", "append"), "#SBATCH --requeue"});
+  lines.insert(lines.end(),
+               {directive("nodes", std::to_string(job.nodes)), directive("ntasks-per-node", "1"),
+                directive("cpus-per-task", std::to_string(job.cores_per_node)),
+                directive("mem", fmt::format("{}M", job.mebibytes_per_node)),
+                directive("time", fmt::format("{}:{:02}:00", job.minutes / 60, job.minutes % 60)),
+                directive("output", absl::StrReplaceAll(files.log.string(), {{"%", "%%"}})),
+                directive("open-mode", "append"), "#SBATCH --requeue"});
   if (job.gpus_per_node > 0) {
     lines.push_back(directive("gres", fmt::format("gpu:{}", job.gpus_per_node)));
   }
   if (job.minutes >= shortest_warned_minutes) {
-    lines.push_back(fmt::format("#SBATCH --signal=B:USR1@{:.0f}", saving_seconds(60.0 * job.minutes)));
+    lines.push_back(
+        fmt::format("#SBATCH --signal=B:USR1@{:.0f}", saving_seconds(60.0 * job.minutes)));
   }
   for (const std::string& option : site.texts("sbatch_options")) {
     lines.push_back("#SBATCH " + printable(option));
@@ -73,7 +75,7 @@ std::string launcher_words(const Texts& launcher) {
     words = {"env", R"(SRUN_CPUS_PER_TASK="$cores")"};
   }
   std::ranges::transform(launcher, std::back_inserter(words), shell_word);
-  // From 22.05, srun does not take the job's --cpus-per-task for granted.
+  // In some releases, 22.05 among them, srun does not inherit --cpus-per-task.
   words.emplace_back(is_srun ? R"(--cpus-per-task="$cores" --kill-on-bad-exit=1)"
                              : "--bind-to none");
   return fmt::to_string(fmt::join(words, " "));

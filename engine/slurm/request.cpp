@@ -23,14 +23,16 @@ double bytes_for(const Demand& demand, int tasks) {
   return memory_margin * (demand.data_bytes + tasks * demand.task_bytes);
 }
 
-void choose_cores(JobRequest& job, const Demand& demand, const Supply& supply, const Wishes& wishes) {
+void choose_cores(JobRequest& job, const Demand& demand, const Supply& supply,
+                  const Wishes& wishes) {
   const double filled = std::max<std::int64_t>(1, demand.cores_filled);
   // No number of cores ends the sweep before its longest task.
   const double span = std::max(demand.longest_task_seconds, shortest_useful_job);
   const double useful = std::max<double>(demand.widest_task, std::ceil(demand.core_seconds / span));
   const double cores =
       std::min(filled, wishes.nodes ? 1.0 * *wishes.nodes * supply.cores_per_node : useful);
-  const double widest = std::min<double>({1.0 * demand.widest_task, 1.0 * supply.cores_per_node, cores});
+  const double widest =
+      std::min<double>({1.0 * demand.widest_task, 1.0 * supply.cores_per_node, cores});
   const double wanted_nodes = wishes.nodes.value_or(
       std::min<double>(supply.most_nodes, std::ceil(cores / supply.cores_per_node)));
   job.nodes = static_cast<int>(std::min(wanted_nodes, std::floor(cores / widest)));
@@ -61,7 +63,8 @@ JobRequest size_request(const Demand& demand, const Supply& supply, const Wishes
     throw InputError(std::isinf(seconds)
                          ? "--time must be a limit"
                          : fmt::format("--time is {}, and a job may have at most {}",
-                                       format_duration(seconds), format_duration(supply.most_seconds)));
+                                       format_duration(seconds),
+                                       format_duration(supply.most_seconds)));
   }
   // Slurm rounds a limit up to whole minutes.
   job.minutes = static_cast<std::int64_t>(std::ceil(seconds / 60));

@@ -14,7 +14,8 @@ namespace gridwalk {
 bool check_shared(const std::filesystem::path& path, std::string_view what, const Options& site) {
   const std::filesystem::path real = std::filesystem::weakly_canonical(path);
   const auto lies_in = [&](const std::string& folder) {
-    const std::filesystem::path rest = real.lexically_relative(std::filesystem::weakly_canonical(folder));
+    const std::filesystem::path rest =
+        real.lexically_relative(std::filesystem::weakly_canonical(folder));
     return !rest.empty() && *rest.begin() != "..";
   };
   if (std::ranges::any_of(site.texts("shared_folders"), lies_in)) {

@@ -46,7 +46,8 @@ std::optional<double> parse_sbatch_time(const std::string& text) {
   const bool has_days = mark != std::string::npos && text[mark] == '-';
   constexpr std::array<double, 4> units{86'400, 3600, 60, 1};
   std::size_t unit = has_days ? 0 : 2 - std::min<std::size_t>(1, parts.size() / 3);
-  if (unit + parts.size() > units.size() || text.rfind('-') != (has_days ? mark : std::string::npos)) {
+  if (unit + parts.size() > units.size() ||
+      text.rfind('-') != (has_days ? mark : std::string::npos)) {
     return {};
   }
   double seconds = 0;

@@ -26,9 +26,11 @@ fs::path beside(fs::path result, const std::string& ending) {
 }
 
 Wishes wishes_of(const SubmitRequest& request) {
-  Wishes wishes{request.nodes, request.time.empty() ? std::nullopt : parse_time_limit(request.time)};
+  Wishes wishes{request.nodes,
+                request.time.empty() ? std::nullopt : parse_time_limit(request.time)};
   if (!request.time.empty() && !wishes.seconds) {
-    throw InputError(fmt::format("--time {}: give minutes, H:MM:SS, D-HH or such as 2h", request.time));
+    throw InputError(
+        fmt::format("--time {}: give minutes, H:MM:SS, D-HH or such as 2h", request.time));
   }
   return wishes;
 }
@@ -106,9 +108,11 @@ void submit(const Spec& spec, const StudyDefinition& definition, const SubmitReq
                        .log = beside(result, ".log")};
   check_paths(spec, site, files);
   const Supply supply = supply_of(site, request.sbatch_options);
-  const JobRequest job = size_request(measure_demand(spec, definition, result, allowance), supply, wishes);
+  const JobRequest job =
+      size_request(measure_demand(spec, definition, result, allowance), supply, wishes);
   const std::string script = job_script(spec, site, job, files);
-  say(fmt::format("Nodes: {}, each with {} cores and {}, for {}. The sweep should take at most about {}.",
+  say(fmt::format(
+      "Nodes: {}, each with {} cores and {}, for {}. The sweep should take at most about {}.",
       job.nodes, job.cores_per_node, format_bytes(0x1p20 * job.mebibytes_per_node),
       format_duration(60.0 * job.minutes), format_duration(job.expected_seconds)));
   const double seconds_of_job = 60.0 * job.minutes - saving_seconds(60.0 * job.minutes);

@@ -133,8 +133,8 @@ const StudyDefinition& find_study(const std::vector<StudyDefinition>& studies,
 }
 
 Spec read_spec(const SpecRequest& request, const std::vector<StudyDefinition>& studies) {
-  toml::table table =
-      request.text.empty() ? parse_named(request.spec, studies) : parse(request.text, request.spec);
+  toml::table table = request.text.empty() ? parse_named(request.spec, studies)
+                                           : parse_toml(request.text, request.spec);
   const Texts sections{"study",  "seed",   "parts",  "data", "evaluation",
                        "search", "budget", "output", "space"};
   check_keys(table, "key", sections);
@@ -157,7 +157,8 @@ Spec read_spec(const SpecRequest& request, const std::vector<StudyDefinition>& s
 
   const StudyDefinition& study = study_of(table, studies);
   Spec spec{.study = study.name,
-            .folder = request.folder.empty() ? fs::absolute(request.spec).parent_path() : fs::absolute(request.folder),
+            .folder = request.folder.empty() ? fs::absolute(request.spec).parent_path()
+                                             : fs::absolute(request.folder),
             .data = read_data(table, study, request.data),
             .evaluation = read_options(table, "evaluation", study.evaluation_options),
             .search = read_options(table, "search", search_options()),

@@ -20,7 +20,8 @@ std::filesystem::path journal_folder(const std::filesystem::path& result);
 /// The segments of a journal, oldest first. None if there is no such folder.
 std::vector<std::filesystem::path> journal_segments(const std::filesystem::path& folder);
 
-/// Whether a segment's owner has neither left nor fallen silent, going by the time of its last write.
+/// Whether a segment's owner has neither left nor fallen silent, going by the time of its last
+/// write.
 bool seems_alive(const std::filesystem::path& segment, std::string_view frames);
 
 /// The right to write a result, and the log of the work towards it.

@@ -10,7 +10,7 @@ fi
 
 export NAMESPACES=gridwalk-$$
 hub=$NAMESPACES-hub
-trap 'for name in hub 1 2 3 4; do ip netns delete "$NAMESPACES-$name"; done' EXIT
+trap 'xargs -n 1 ip netns delete <<<"$(echo "$NAMESPACES"-{hub,1,2,3,4})"' EXIT
 
 ip netns add "$hub"
 ip -n "$hub" link set lo up

@@ -1,5 +1,6 @@
 """Runs clang-tidy on C++ sources, skipping those that passed before with the same content.
 
+Sources are checked as they are compiled, a folder at a time.
 Usage: tidy.py CACHE_FOLDER TOOLS_FOLDER SOURCE...
 """
 
@@ -11,30 +12,54 @@ import re
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from pathlib import Path
 
-PROJECT_INCLUDE = re.compile(r'^#include "(.+\.hpp)"', re.MULTILINE)
+PROJECT_INCLUDE = re.compile(r'^#include "(.+\.[ch]pp)"', re.MULTILINE)
+
+
+@dataclass
+class Unit:
+    """What one run of the compiler reads."""
+
+    file: str
+    command: str
+    project_files: list[Path]
 
 
 def with_includes(source: str, found: set[str]) -> set[str]:
     if source not in found:
         found.add(source)
-        for header in PROJECT_INCLUDE.findall(Path(source).read_text()):
-            with_includes(header, found)
+        for included in PROJECT_INCLUDE.findall(Path(source).read_text()):
+            with_includes(os.path.relpath(included), found)
     return found
 
 
-def fingerprint(source: str, settings: str) -> str:
+def units_of(sources: set[str]) -> list[Unit]:
+    units = []
+    unseen = set(sources)
+    for entry in json.loads(Path("build/compile_commands.json").read_text()):
+        files = with_includes(os.path.relpath(entry["file"]), set())
+        if files & sources:
+            unseen -= files
+            own = sorted(Path(file) for file in files if not file.startswith("build/"))
+            units.append(Unit(entry["file"], entry["command"], own))
+    if unseen:
+        sys.exit(f"No target builds {', '.join(sorted(unseen))}")
+    # The largest go first, so that all cores end together.
+    return sorted(units, key=lambda unit: -sum(file.stat().st_size for file in unit.project_files))
+
+
+def fingerprint(unit: Unit, tools: Path) -> str:
     """Covers all that can change the verdict, but not where the checkout lies."""
-    digest = hashlib.sha256(settings.replace(os.getcwd(), "").encode())
-    for path in sorted(with_includes(source, {".clang-tidy"})):
-        digest.update(Path(path).read_bytes())
+    digest = hashlib.sha256(unit.command.replace(os.getcwd(), "").encode())
+    for path in [Path(".clang-tidy"), tools / "made-from.yml", *unit.project_files]:
+        digest.update(path.read_bytes())
     return digest.hexdigest()
 
 
-def check(cache: Path, tools: Path, commands: dict[str, str], source: str) -> bool:
-    settings = commands[os.path.abspath(source)] + (tools / "made-from.yml").read_text()
-    passed = cache / fingerprint(source, settings)
+def check(cache: Path, tools: Path, unit: Unit) -> bool:
+    passed = cache / fingerprint(unit, tools)
     if passed.exists():
         return True
     flags = [
@@ -45,7 +70,7 @@ def check(cache: Path, tools: Path, commands: dict[str, str], source: str) -> bo
         "--extra-arg=-Wno-deprecated-declarations",
     ]
     result = subprocess.run(
-        [tools / "bin/clang-tidy", "--quiet", "-p", "build", *flags, source],
+        [tools / "bin/clang-tidy", "--quiet", "-p", "build", *flags, unit.file],
         capture_output=True,
         text=True,
     )
@@ -60,11 +85,10 @@ def main() -> int:
     cache, tools = Path(sys.argv[1]), Path(sys.argv[2])
     (cache / "openmp").mkdir(parents=True, exist_ok=True)
     (cache / "openmp/omp.h").write_bytes((tools / "include/omp.h").read_bytes())
-    database = json.loads(Path("build/compile_commands.json").read_text())
-    commands = {os.path.normpath(entry["file"]): entry["command"] for entry in database}
+    units = units_of(set(sys.argv[3:]))
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        verdicts = list(pool.map(functools.partial(check, cache, tools, commands), sys.argv[3:]))
-    print(f"clang-tidy: {sum(verdicts)} of {len(verdicts)} sources are clean")
+        verdicts = list(pool.map(functools.partial(check, cache, tools), units))
+    print(f"clang-tidy: {sum(verdicts)} of {len(verdicts)} units are clean")
     return 0 if all(verdicts) else 1
 
 

@@ -57,7 +57,9 @@ ssize_t write(int descriptor, const void* bytes, std::size_t size) {
 }
 
 ssize_t pwrite(int descriptor, const void* bytes, std::size_t size, off_t offset) {
-  return fails("write", path_of(descriptor)) ? -1 : syscall(SYS_pwrite64, descriptor, bytes, size, offset);
+  return fails("write", path_of(descriptor))
+             ? -1
+             : syscall(SYS_pwrite64, descriptor, bytes, size, offset);
 }
 
 ssize_t pwrite64(int descriptor, const void* bytes, std::size_t size, off64_t offset) {
@@ -75,6 +77,8 @@ int rename(const char* from, const char* to) noexcept {
   return fails("rename", from, to) ? -1 : renameat(AT_FDCWD, from, AT_FDCWD, to);
 }
 
+// The system gives a struct this name too.
+#pragma GCC diagnostic ignored "-Wshadow"
 int flock(int /*descriptor*/, int /*operation*/) {
   errno = ENOLCK;
   return -1;

@@ -6,11 +6,12 @@ import time
 import pytest
 from support import assert_same_results, gridwalk, start, table
 
+TABLE = 'study = "table"\n[evaluation]\nfolds = 2\n'
 NETWORK = '[[space]]\nmodel = "mlp"\nwidths = [200, 200]\ndropout = 0.1\nbatch_size = 32\n'
 SPECS = {
-    "stops early": f'study = "table"\n[evaluation]\nfolds = 2\n{NETWORK}epochs = 150\npatience = 120',
-    "fits twice": f'study = "table"\n[evaluation]\nfolds = 2\n{NETWORK}epochs = 60\npatience = 0',
-    "a fit for each signal": 'study = "activeness"\n[[space]]\nmodel = "gru"\nhidden = 16\nepochs = 4\n',
+    "stops early": f"{TABLE}{NETWORK}epochs = 150\npatience = 120",
+    "fits twice": f"{TABLE}{NETWORK}epochs = 60\npatience = 0",
+    "many fits": 'study = "activeness"\n[[space]]\nmodel = "gru"\nhidden = 16\nepochs = 4\n',
 }
 
 

@@ -9,7 +9,17 @@ from functools import partial
 from pathlib import Path
 
 import pytest
-from support import (MOCK, attributes, children, command, gridwalk, start, table, tasks_done, wait_until)
+from support import (
+    MOCK,
+    attributes,
+    children,
+    command,
+    gridwalk,
+    start,
+    table,
+    tasks_done,
+    wait_until,
+)
 
 mock = partial(gridwalk, program=MOCK)
 # Three short trials, and then one that no test waits for.
@@ -26,7 +36,9 @@ def start_stuck(out, ranks=2):
 @pytest.mark.parametrize(
     "target, number", [(None, signal.SIGUSR2), (0, signal.SIGTERM), (1, signal.SIGUSR1)]
 )
-def test_a_signal_to_the_launcher_or_to_one_rank_stops_all_even_if_sent_twice(tmp_path, target, number):
+def test_a_signal_to_the_launcher_or_to_one_rank_stops_all_even_if_sent_twice(
+    tmp_path, target, number
+):
     process = start_stuck(out := tmp_path / "out.h5")
     victim = process.pid if target is None else children(process)[target]
     os.kill(victim, number)
@@ -72,7 +84,11 @@ def test_ranks_that_wait_for_work_leave_their_cores_alone(tmp_path):
 
 @pytest.mark.parametrize("threads", [1, 2])
 def test_a_task_that_crashes_three_times_fails_alone(tmp_path, threads):
-    settings = ["space.plain.x=1", "space.plain.ending=[crash,well]", f"space.plain.threads={threads}"]
+    settings = [
+        "space.plain.x=1",
+        "space.plain.ending=[crash,well]",
+        f"space.plain.threads={threads}",
+    ]
     run = partial(mock, "run", "mock", "--out", out := tmp_path / "out.h5", settings=settings)
     for _ in range(3):
         assert run(status=None).returncode != 0
@@ -98,7 +114,9 @@ def test_input_that_one_rank_cannot_read_ends_all_with_one_message(tmp_path):
     gridwalk("synth", "table", "--out", tmp_path / "near/data")
     run = command("run", "table", "--data", "data", "--out", tmp_path / "out.h5")
     near, far = (["-n", "1", "--wdir", tmp_path / name, *run] for name in ("near", "far"))
-    result = subprocess.run(["mpirun", *near, ":", *far], capture_output=True, text=True, timeout=60)
+    result = subprocess.run(
+        ["mpirun", *near, ":", *far], capture_output=True, text=True, timeout=60
+    )
     assert result.returncode == 2
     assert result.stderr.count("gridwalk: ") == 1 and "rank 1: " in result.stderr
 
@@ -107,6 +125,11 @@ def test_input_that_one_rank_cannot_read_ends_all_with_one_message(tmp_path):
 def test_cores_that_the_launcher_leaves_unused_are_pointed_out(tmp_path):
     run = command("run", "mock", "--out", tmp_path / "out.h5", program=MOCK)
     bound = ["taskset", "-c", str(min(os.sched_getaffinity(0))), *run]
-    result = subprocess.run(["mpirun", "-n", "1", "--bind-to", "none", *bound], capture_output=True, text=True, check=True)
+    result = subprocess.run(
+        ["mpirun", "-n", "1", "--bind-to", "none", *bound],
+        capture_output=True,
+        text=True,
+        check=True,
+    )
     assert "--bind-to none" in result.stderr
     assert attributes(tmp_path / "out.h5")["cores"] == "1"

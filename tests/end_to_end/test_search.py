@@ -1,4 +1,4 @@
-"""Searches that results steer: the same everywhere, within budget, and honest about their winner."""
+"""Searches that results steer: the same everywhere, within budget, and honest about the winner."""
 
 import signal
 from functools import partial

@@ -32,7 +32,9 @@ def test_a_job_survives_a_warning_and_a_dead_rank(slurm, tmp_path):
     out, log = folder / "out.h5", folder / "out.log"
     (site := tmp_path / "site.toml").write_text('shared_folders = ["/"]')
     options = ["--out", out, "--site", site, "--nodes", 2, "--time", 2]
-    job = gridwalk("submit", "mock", *options, settings=SWEEP, environment=slurm, program=MOCK).stdout.strip()
+    job = gridwalk(
+        "submit", "mock", *options, settings=SWEEP, environment=slurm, program=MOCK
+    ).stdout.strip()
 
     wait_until(lambda: tasks_done(out) >= 4)
     assert f"as job {job} on n[1-2]" in gridwalk("show", out, program=MOCK).stderr

@@ -11,7 +11,12 @@ from support import DEEP, assert_same_results, children, gridwalk, start, table,
 
 SWEEPS = {
     "sedentary": ["--set=space.*.order=[1,3]"],
-    "walking": ["--only=networks", "--set=space.networks.width={min=4,max=40}", "--set=space.networks.epochs=2", "--set=evaluation.folds=2"],
+    "walking": [
+        "--only=networks",
+        "--set=space.networks.width={min=4,max=40}",
+        "--set=space.networks.epochs=2",
+        "--set=evaluation.folds=2",
+    ],
     "activeness": ["--only=output", "--set=space.*.epochs=1"],
     "patterns": [],
     "bedtime": [],

@@ -11,10 +11,12 @@ from support import BUILD, MOCK, ROOT, assert_same_results, gridwalk, refusal, t
 
 STAND_INS = {
     "sinfo": "echo 'gpu 4 9000 30:00 1'; echo 'main* 8 16000 1:00:00 3'",
-    "sbatch": 'env >"$CALLS.env"; echo "sbatch $*" >>"$CALLS"; echo "42;local"; exit "${REFUSES:-0}"',
+    "sbatch": 'env >"$CALLS.env"; echo "sbatch $*" >>"$CALLS"; '
+    'echo "42;local"; exit "${REFUSES:-0}"',
     "squeue": 'case $* in *%e*) echo "${END:-NONE}";; *) echo "${STATE:-RUNNING}";; esac',
     "scontrol": 'echo "scontrol $*" >>"$CALLS"',
-    "srun": 'echo "srun $*" >>"$CALLS"; while [[ $1 == --* ]]; do shift; done; exec ${INSTEAD:-"$@"}',
+    "srun": 'echo "srun $*" >>"$CALLS"; while [[ $1 == --* ]]; do shift; done; '
+    'exec ${INSTEAD:-"$@"}',
 }
 resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
 
@@ -47,7 +49,9 @@ class Site:
         """Runs the script as Slurm would, from another folder."""
         environment = os.environ | self.variables | {"SLURM_JOB_ID": "42"} | variables
         script = self.out.with_suffix(".sbatch")
-        return subprocess.run(["bash", script], env=environment, cwd="/", capture_output=True, text=True, timeout=100)
+        return subprocess.run(
+            ["bash", script], env=environment, cwd="/", capture_output=True, text=True, timeout=100
+        )
 
     def calls(self, name):
         return [line for line in self.log.read_text().splitlines() if line.startswith(name)]
@@ -59,11 +63,20 @@ def site(tmp_path):
 
 
 def test_a_dry_run_prints_the_script_and_leaves_nothing(site):
-    site.configure('account = "lab 7"', 'setup = ["module load openmpi"]', 'sbatch_options = ["--qos=long"]')
+    site.configure(
+        'account = "lab 7"', 'setup = ["module load openmpi"]', 'sbatch_options = ["--qos=long"]'
+    )
     before = set(site.folder.iterdir())
     script = site.submit("mock", "--dry-run", "--nodes", 2, program=MOCK).stdout
     # The sweep has three tasks, so eight cores a node would lie idle.
-    for line in ['--account="lab 7"', "--nodes=2", "--cpus-per-task=1", "--qos=long", "--open-mode=append", "--signal=B:USR1@60"]:
+    for line in [
+        '--account="lab 7"',
+        "--nodes=2",
+        "--cpus-per-task=1",
+        "--qos=long",
+        "--open-mode=append",
+        "--signal=B:USR1@60",
+    ]:
         assert f"\n#SBATCH {line}\n" in script
     assert "\nmodule load openmpi\n" in script
     assert set(site.folder.iterdir()) == before and not site.calls("sbatch")
@@ -87,14 +100,15 @@ def test_the_job_gives_what_run_gives(site, study, options):
 
 
 def test_names_stay_text_and_the_job_keeps_its_own_spec(site):
-    odd = "it's $(touch ran) `touch ran` \"@SPEC@\" 5% #"
+    odd = 'it\'s $(touch ran) `touch ran` "@SPEC@" 5% #'
     (folder := site.folder / odd).mkdir()
     site.out = folder / f"{odd}.h5"
     (folder / "score").write_text('#!/bin/sh\necho "${#1}"\n')
     (folder / "score").chmod(0o755)
     word = "a\nEND_OF_SPEC\ntouch ran $HOME"
     (spec := folder / "spec.toml").write_text(
-        f"study = 'command'\n[data]\ncommand = ['./score', '{{word}}']\n[[space]]\nword = '''{word}'''"
+        f"study = 'command'\n[data]\ncommand = ['./score', '{{word}}']\n"
+        f"[[space]]\nword = '''{word}'''"
     )
     site.submit(spec)
     spec.write_text("no longer a spec")
@@ -108,7 +122,9 @@ def test_a_job_inherits_nothing_of_the_allocation_that_it_is_submitted_from(site
     kept = {"SLURM_CONF": str(site.folder / "slurm.conf")}
     site.submit("mock", "--", "--mail-type=END", environment=inside | kept, program=MOCK)
     passed = site.log.with_suffix(".env").read_text().splitlines()
-    assert [line for line in passed if line.startswith("SLURM")] == [f"SLURM_CONF={kept['SLURM_CONF']}"]
+    assert [line for line in passed if line.startswith("SLURM")] == [
+        f"SLURM_CONF={kept['SLURM_CONF']}"
+    ]
     assert site.calls("sbatch --parsable --mail-type=END /")
 
 

@@ -12,7 +12,9 @@ SEARCH = [
 
 
 def test_a_search_that_is_stopped_on_two_ranks_ends_as_on_one(tmp_path):
-    process = start(out := tmp_path / "out.h5", "mock", "--threads", 2, ranks=2, program=MOCK, settings=SEARCH)
+    process = start(
+        out := tmp_path / "out.h5", "mock", "--threads", 2, ranks=2, program=MOCK, settings=SEARCH
+    )
     wait_until(lambda: process.poll() is not None or tasks_done(out) > 10)
     process.send_signal(signal.SIGUSR1)
     errors = process.communicate(timeout=60)[1]
@@ -27,5 +29,14 @@ def test_time_limits_and_failures_beside_sound_tasks(tmp_path, ranks):
     # Long enough for the journal's heartbeat too.
     settings = ["budget.task_time=2.2", "space.plain.x=1", "space.plain.seconds=[0,0.01,60]"]
     settings += ["space.plain.ending=[well,throw]"]
-    gridwalk("run", "mock", "--out", out := tmp_path / "out.h5", status=1, ranks=ranks, program=MOCK, settings=settings)
+    gridwalk(
+        "run",
+        "mock",
+        "--out",
+        out := tmp_path / "out.h5",
+        status=1,
+        ranks=ranks,
+        program=MOCK,
+        settings=settings,
+    )
     assert table(out, "trials").state.value_counts().to_dict() == {"failed": 4, "complete": 2}

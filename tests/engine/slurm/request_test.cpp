@@ -37,7 +37,8 @@ TEST(JobRequest, StaysWithinTheSweepAndTheCluster) {
                         .widest_task = widest,
                         .data_bytes = 20 * gib * random.uniform(),
                         .task_bytes = 20 * gib * random.uniform()};
-    const Wishes wishes{.nodes = random.chance(0.5) ? std::optional<int>(1 + random.below(40)) : std::nullopt};
+    const Wishes wishes{.nodes = random.chance(0.5) ? std::optional<int>(1 + random.below(40))
+                                                    : std::nullopt};
     const JobRequest job = size_request(demand, cluster, wishes);
     ASSERT_GE(job.nodes, 1);
     ASSERT_LE(job.nodes, wishes.nodes.value_or(4));
@@ -58,12 +59,14 @@ TEST(JobRequest, RefusesAJobThatCouldMakeNoProgress) {
 
 TEST(TimeLimit, TakesEveryFormOfSbatchsManual) {
   const std::map<std::string, double> forms{
-      {"5", 300}, {"5:30", 330}, {"2:05:30", 7530}, {"1-2", 93'600}, {"1-2:05", 93'900},
-      {"1-2:05:30", 93'930}, {"1.5h", 5400}, {"infinite", HUGE_VAL}, {"UNLIMITED", HUGE_VAL}};
+      {"5", 300},      {"5:30", 330},          {"2:05:30", 7530},
+      {"1-2", 93'600}, {"1-2:05", 93'900},     {"1-2:05:30", 93'930},
+      {"1.5h", 5400},  {"infinite", HUGE_VAL}, {"UNLIMITED", HUGE_VAL}};
   for (const auto& [text, seconds] : forms) {
     EXPECT_EQ(parse_time_limit(text), seconds) << text;
   }
-  for (const char* text : {"", "soon", "1:2:3:4", "1:2-3", "1-2-3", "-5", "5:", "1:2:3:4:5:6:7:8:9"}) {
+  for (const char* text :
+       {"", "soon", "1:2:3:4", "1:2-3", "1-2-3", "-5", "5:", "1:2:3:4:5:6:7:8:9"}) {
     EXPECT_FALSE(parse_time_limit(text)) << text;
   }
 }

@@ -1,5 +1,6 @@
 #include "engine/store/checkpoint.hpp"
 
+#include <algorithm>
 #include <fstream>
 #include <thread>
 
@@ -29,20 +30,22 @@ class CheckpointTest : public ::testing::Test {
     try {
       for (std::uint64_t seed = 0; seed < 2; ++seed) {
         ForecasterOptions options{
-            .dropout = 0.2, .training = {.batch_size = 2, .epochs = 3, .patience = 2, .seed = seed}};
+            .dropout = 0.2,
+            .training = {.batch_size = 2, .epochs = 3, .patience = 2, .seed = seed}};
         auto start = checkpoint.attach(options.training);
-        options.training.between_steps = [&, keep = options.training.between_steps](const TrainingState& state) {
-          const bool is_out = !state.is_finished && most_steps-- == 0;
-          if (is_out && !is_killed) {
-            stop.request_stop();
-          }
-          std::this_thread::sleep_for(pause_);
-          keep(state);
-          if (is_out) {
-            throw Stopped();
-          }
-          steps_ += state.is_finished ? 0 : 1;
-        };
+        options.training.between_steps =
+            [&, keep = options.training.between_steps](const TrainingState& state) {
+              const bool is_out = !state.is_finished && most_steps-- == 0;
+              if (is_out && !is_killed) {
+                stop.request_stop();
+              }
+              std::this_thread::sleep_for(pause_);
+              keep(state);
+              if (is_out) {
+                throw Stopped();
+              }
+              steps_ += state.is_finished ? 0 : 1;
+            };
         const Windows training{view(series_), std::span(origins_).first(5)};
         const Windows validation{view(series_), std::span(origins_).last(2)};
         const auto fit = fit_forecaster(shape_, training, validation, options, std::move(start));
