@@ -228,6 +228,7 @@ class Sweep {
                       agenda_->cut_short_by()));
     }
     if (is_up_to_date_) {
+      store_->discard_journal();
       say(fmt::format("{} already holds all that the spec asks for.", output));
     } else {
       write("finished", experiment_.study->summarise(agenda_->complete_trials(), resources()));

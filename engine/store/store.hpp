@@ -48,6 +48,9 @@ class Store {
   /// Replaces one table of a finished file, and its records. That too leaves the file whole.
   void amend(const Table& table);
 
+  /// For a file that is finished and up to date: removes what a killed start left beside it.
+  void discard_journal() { journal_.discard(); }
+
  private:
   /// A name for the next file, until it is whole.
   std::filesystem::path fresh_partial() const;

@@ -11,7 +11,7 @@ NETWORK = '[[space]]\nmodel = "mlp"\nwidths = [200, 200]\ndropout = 0.1\nbatch_s
 SPECS = {
     "stops early": f"{TABLE}{NETWORK}epochs = 150\npatience = 120",
     "fits twice": f"{TABLE}{NETWORK}epochs = 60\npatience = 0",
-    "many fits": 'study = "activeness"\n[[space]]\nmodel = "gru"\nhidden = 16\nepochs = 4\n',
+    "many fits": 'study = "activeness"\n[[space]]\nmodel = "gru"\nhidden = 96\nepochs = 12',
 }
 
 

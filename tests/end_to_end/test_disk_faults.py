@@ -79,7 +79,8 @@ def test_each_write_sync_and_rename_may_fail(whole, tmp_path, resumes, power_cut
         for number, (action, path, _) in enumerate(uses, 1)
         if DEEP or action != "write" or not path.endswith(".partial") or number % 25 == 0
     ]
-    with ThreadPoolExecutor(2) as pool:
+    # After a power cut, a start only waits to see that the owner is dead.
+    with ThreadPoolExecutor(24 if power_cut else 2) as pool:
         assert sum(status != 0 for status in pool.map(fail_at, numbers)) > len(numbers) / 2
 
 

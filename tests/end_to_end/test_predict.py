@@ -194,7 +194,8 @@ def test_a_program_has_no_model_but_a_built_in_one_beside_it_has(tmp_path, visit
     script = 'awk -F, \'NR == 1 {print "prediction"} NR > 1 {print $1 % 2}\' "$1" > "$2"'
     (tmp_path / "parity.sh").write_text(script)
     rows = pd.DataFrame({"x": range(100), "target": np.arange(100) % 2})
-    rest = 'command = ["sh", "parity.sh", "{test}", "{predictions}"]\n[[space]]\n' + LOGISTIC
+    rest = 'command = ["sh", "parity.sh", "{test}", "{predictions}", "{train}"]\n[[space]]\n'
+    rest += LOGISTIC
     out = run(tmp_path, rows, rest, study="command")
     assert "your own program" in refusal("predict", out, "--data", tmp_path / "train.csv")
     elsewhere = shutil.copy(out, tmp_path.parent / "parity.h5")

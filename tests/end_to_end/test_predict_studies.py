@@ -161,7 +161,7 @@ def test_tonights_bedtime_is_the_held_out_one_from_a_log_that_ends_this_evening(
     held_out = table(out, "predictions").query("trial == @trial").iloc[-1]
     log = pd.read_csv(tmp_path / f"data/events/{held_out.participant}.csv", dtype=str)
     evening = pd.Timestamp(held_out.time[:10]) + pd.Timedelta(hours=18)
-    so_far = log[pd.to_datetime(log.date + " " + log.moment) <= evening]
+    so_far = log[pd.to_datetime(log.Date + " " + log.Moment) <= evening]
     new = write(tmp_path / "new", held_out.participant, so_far)
     shutil.rmtree(tmp_path / "data")
     tonight = csv_from("predict", out, "--data", new).iloc[-1]
