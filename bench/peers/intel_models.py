@@ -16,9 +16,13 @@ class IntelLogistic(sklearnex.linear_model.LogisticRegression):
         path = logistic_regression_path_d4p(
             inputs, labels, Cs=[self.C], check_input=False, **options
         )
-        weights = np.ravel(path[0])
-        self.coef_, self.intercept_ = weights[None, :-1], weights[-1:]
+        weights = np.reshape(path[0], (-1, inputs.shape[1] + 1))
+        self.coef_, self.intercept_ = weights[:, :-1], weights[:, -1]
         self.classes_, self.n_features_in_ = np.unique(labels), inputs.shape[1]
+
+    def predict(self, inputs: np.ndarray) -> np.ndarray:
+        scores = inputs @ self.coef_.T + self.intercept_
+        return scores.argmax(axis=1) if scores.shape[1] > 1 else scores[:, 0] > 0
 
 
 class IntelForest:
@@ -29,7 +33,10 @@ class IntelForest:
         daal4py.daalinit(1)
         tried = int(np.sqrt(inputs.shape[1]))
         self.forest = onedal.ensemble.RandomForestClassifier(max_features=tried, **self.options)
-        self.forest.fit(inputs, labels.astype(inputs.dtype), class_count=2)
+        self.forest.fit(inputs, labels.astype(inputs.dtype), class_count=len(np.unique(labels)))
 
     def predict_proba(self, inputs: np.ndarray) -> np.ndarray:
         return self.forest.predict_proba(inputs)
+
+    def predict(self, inputs: np.ndarray) -> np.ndarray:
+        return self.predict_proba(inputs).argmax(axis=1)
