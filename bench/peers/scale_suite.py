@@ -24,7 +24,7 @@ from harness import (
     scratch,
     speedup,
 )
-from optuna.storages.journal import BaseJournalBackend, JournalFileBackend, JournalStorage
+from optuna.storages.journal import JournalFileBackend, JournalStorage
 
 MOCK = BUILD / "tests/mock_gridwalk"
 OVER_TCP = ["mpirun", "-n", "2", "--mca", "btl", "self,tcp"]
@@ -130,26 +130,20 @@ def journal() -> Iterator[Row]:
     yield Row(work, duration(whole), "", f"{share:.2%}", "under 1%")
 
 
-class UnsyncedLog(BaseJournalBackend):
-    """Collects Optuna's records, since its own file is locked and synced for each."""
-
-    def __init__(self) -> None:
-        self.records: list[dict] = []
-
-    def read_logs(self, log_number_from: int) -> list[dict]:
-        return self.records[log_number_from:]
-
-    def append_logs(self, logs: list[dict]) -> None:
-        self.records.extend(logs)
-
-
 def write_optuna_journal(trials: int) -> str:
+    """Copies the records of one trial, since running so many takes Optuna quadratic time."""
     optuna.logging.set_verbosity(optuna.logging.WARNING)
-    log, path = UnsyncedLog(), str(scratch("resume.log"))
-    sampler = optuna.samplers.RandomSampler(seed=1)
-    study = optuna.create_study(study_name="one", storage=JournalStorage(log), sampler=sampler)
-    study.optimize(lambda trial: trial.suggest_float("x", 0, 1), n_trials=trials)
-    JournalFileBackend(path).append_logs(log.records)
+    log = JournalFileBackend(path := str(scratch("resume.log")))
+    study = optuna.create_study(study_name="one", storage=JournalStorage(log))
+    study.optimize(lambda trial: trial.suggest_float("x", 0, 1), n_trials=1)
+    _, *records = log.read_logs(0)
+    log.append_logs(
+        [
+            record | {"trial_id": number} if "trial_id" in record else record
+            for number in range(1, trials)
+            for record in records
+        ]
+    )
     return path
 
 

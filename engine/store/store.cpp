@@ -39,11 +39,11 @@ fs::path checked_output(const fs::path& result) {
 
 }  // namespace
 
-History read_history(const fs::path& link) {
-  const fs::path result = fs::is_symlink(link) ? fs::weakly_canonical(link) : link;
+History read_history(const fs::path& result) {
+  const fs::path real = fs::is_symlink(result) ? fs::weakly_canonical(result) : result;
   // The segments come first: one that is gone by now has gone into the file.
   std::vector<std::pair<fs::path, std::string>> segments;
-  for (const fs::path& segment : journal_segments(journal_folder(result))) {
+  for (const fs::path& segment : journal_segments(journal_folder(real))) {
     try {
       segments.emplace_back(segment, read_whole_file(segment));
     } catch (const std::system_error& error) {
@@ -53,10 +53,10 @@ History read_history(const fs::path& link) {
     }
   }
   History history;
-  if (fs::exists(result)) {
-    const ResultFile file(result);
+  if (fs::exists(real)) {
+    const ResultFile file(real);
     history.file_is_finished = is_finished(file.attributes());
-    replay(history, result, file.journal());
+    replay(history, real, file.journal());
   }
   for (const auto& [segment, frames] : segments) {
     replay(history, segment, frames);

@@ -1,6 +1,7 @@
 #include "kernels/neural/forecaster.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 #include <stdexcept>
 #include <utility>
@@ -176,7 +177,7 @@ ForecasterFit fit_forecaster(const ForecasterShape& shape, const Windows& traini
                              std::optional<TrainingState> start) {
   check_windows(shape, training, true);
   check_windows(shape, validation, true);
-  if (!(options.dropout >= 0 && options.dropout < 1)) {
+  if (std::isnan(options.dropout) || options.dropout < 0 || options.dropout >= 1) {
     throw std::invalid_argument("dropout must be at least 0 and below 1");
   }
   Workers workers(options.training.threads, options.training.stop);
