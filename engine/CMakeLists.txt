@@ -3,6 +3,7 @@ target_link_libraries(gridwalk_engine PUBLIC gridwalk::kernels fmt::fmt
   PRIVATE MPI::MPI_CXX HDF5::HDF5 CLI11::CLI11 cereal::cereal nlohmann_json::nlohmann_json
           tomlplusplus::tomlplusplus PkgConfig::xxhash absl::strings Boost::headers)
 gridwalk_embed(${PROJECT_SOURCE_DIR}/hdf5-schemas/*.json)
+include(page/assets/assets.cmake)
 
 # What a result file records of the build. Git's log changes with each commit.
 execute_process(COMMAND git describe --always --dirty --abbrev=12 OUTPUT_VARIABLE commit

@@ -6,6 +6,7 @@ target_link_libraries(gridwalk_toolkit PUBLIC gridwalk::engine absl::time absl::
 file(GLOB specs CONFIGURE_DEPENDS */spec.toml)
 list(TRANSFORM specs REPLACE "/spec.toml$" "" OUTPUT_VARIABLE studies)
 gridwalk_embed(*/spec.toml)
+gridwalk_embed(*/pictures.toml)
 gridwalk_embed(sedentary/apps.csv)
 gridwalk_layer(studies ${studies})
 target_link_libraries(gridwalk_studies PUBLIC gridwalk::toolkit PRIVATE nlohmann_json::nlohmann_json)

@@ -195,6 +195,18 @@ class CommandLine {
                "CSV and JSON give all rows, with every digit");
     show_command.add_option("--top", show_.top, "The best trials to list beside the front")
         ->capture_default_str();
+    show_command.add_flag("--methods", show_.methods, "List what a methods section needs")
+        ->excludes("--table");
+
+    CLI::App& page = add_command("report", "Write one HTML page of results, which opens offline",
+                                 "gridwalk report sedentary.h5 --out sedentary.html",
+                                 [this] { report(report_); });
+    page.add_option("FILE", report_.files, "Result files; all are compared with the first")
+        ->required();
+    page.add_option("--out", report_.output,
+                    "The page; by default the first file's name with .html");
+    page.add_flag("--people", report_.people,
+                  "Add pictures of single people, their ids, and notes and errors in full");
 
     add_command("validate", "Hold a result file against the schema",
                 "gridwalk validate sedentary.h5", [this] { validate(output_); })
@@ -213,6 +225,7 @@ class CommandLine {
   std::string study_;
   SyntheticRequest synthetic_;
   ShowRequest show_;
+  ReportRequest report_;
 
   std::optional<StopSignals> signals_;
   std::optional<World> world_;

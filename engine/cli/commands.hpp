@@ -25,9 +25,20 @@ struct ShowRequest {
   std::string table;
   Format format = Format::table;
   std::size_t top = 5;
+  /// In place of results, what a paper's methods section needs.
+  bool methods = false;
 };
 
 void show(const ShowRequest& request);
+
+struct ReportRequest {
+  Texts files;
+  /// If empty: the first file's name with .html, in the working folder.
+  std::string output;
+  bool people = false;
+};
+
+void report(const ReportRequest& request);
 
 void validate(const std::filesystem::path& file);
 

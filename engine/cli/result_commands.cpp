@@ -1,12 +1,16 @@
 #include <algorithm>
 #include <iostream>
 
+#include <fcntl.h>
 #include <fmt/ranges.h>
 
 #include "engine/cli/commands.hpp"
+#include "engine/page/page.hpp"
 #include "engine/report/console.hpp"
 #include "engine/report/leaderboard.hpp"
+#include "engine/report/methods.hpp"
 #include "engine/report/tabulate.hpp"
+#include "engine/store/file.hpp"
 #include "engine/store/schema.hpp"
 #include "engine/store/store.hpp"
 #include "engine/study/error.hpp"
@@ -66,8 +70,57 @@ std::optional<Table> contents_in(const fs::path& file) {
   return opened.table("contents");
 }
 
+/// Gives those of the named tables that a run has, checked against the schema. A run that is under
+/// way gives all that its journal holds.
+std::function<Results(const Texts&)> reader_of(const fs::path& file) {
+  if (std::optional<Results> so_far = results_so_far(file)) {
+    so_far->attributes["state"] = "stopped";
+    return [results = *std::move(so_far)](const Texts&) { return results; };
+  }
+  require_file(file);
+  return [file](const Texts& names) {
+    const ResultFile opened(file);
+    Results results{.attributes = opened.attributes()};
+    const Texts present = opened.table_names();
+    for (const std::string& name : present) {
+      if (std::ranges::count(names, name) > 0) {
+        results.tables.push_back(opened.table(name));
+      }
+    }
+    Texts violations = schema_violations(results);
+    for (const std::string& name : present) {
+      std::erase(violations, fmt::format("the table {} is missing", name));
+    }
+    if (!violations.empty()) {
+      throw InputError(fmt::format("{} is not valid: {}", file.string(), violations.front()));
+    }
+    return results;
+  };
+}
+
+void show_methods(const ShowRequest& request) {
+  Texts names = scoreboard_tables;
+  names.insert(names.end(), methods_tables.begin(), methods_tables.end());
+  Results results = reader_of(request.file)(names);
+  const Discretion discretion(results);
+  discretion.apply_to(results);
+  render_list(std::cout, methods_table(Scoreboard(results), discretion), request.format);
+}
+
+/// A page replaces only a page, so that a slip on the command line costs no result and no data.
+void require_room_for_page(const fs::path& page) {
+  if (!fs::is_directory(fs::absolute(page).parent_path())) {
+    throw InputError(fmt::format("{}: there is no such folder", page.parent_path().string()));
+  }
+  if (fs::exists(page) &&
+      (!fs::is_regular_file(page) || (page.extension() != ".html" && page.extension() != ".htm"))) {
+    throw InputError(
+        fmt::format("{} exists and is no .html file; give --out another name", page.string()));
+  }
+}
+
 void show_overview(const ShowRequest& request) {
-  const Results results = read_tables(request.file, leaderboard_tables);
+  const Results results = reader_of(request.file)(scoreboard_tables);
   const std::optional<Table> contents = contents_in(request.file);
   if (!contents || results.at("trials").rows() > 0) {
     render_leaderboard(std::cout, results, request.top, request.format);
@@ -88,6 +141,10 @@ void show_overview(const ShowRequest& request) {
 }  // namespace
 
 void show(const ShowRequest& request) {
+  if (request.methods) {
+    show_methods(request);
+    return;
+  }
   const bool is_for_programs = request.format == Format::csv || request.format == Format::json;
   if (request.table.empty() && !is_for_programs) {
     show_overview(request);
@@ -99,6 +156,24 @@ void show(const ShowRequest& request) {
     say("These results are from SYNTHETIC data.");
   }
   render(std::cout, results.at(name), request.format);
+}
+
+void report(const ReportRequest& request) {
+  const fs::path page = request.output.empty() ? fs::path(request.files.front()).stem() += ".html"
+                                               : fs::path(request.output);
+  require_room_for_page(page);
+  std::vector<PageSource> sources;
+  sources.reserve(request.files.size());
+  for (const std::string& file : request.files) {
+    sources.push_back({fs::path(file).filename(), reader_of(file)});
+  }
+  const std::string html =
+      make_page(sources, request.people ? Audience::study_team : Audience::anyone);
+  File(page, O_WRONLY | O_CREAT | O_TRUNC).write(html);
+  say(fmt::format("Wrote {} ({:.1f} MB). {}", page.string(), html.size() / 1e6,
+                  request.people
+                      ? "It shows single people, with their ids: keep it as you keep the data."
+                      : "It holds aggregates only, and no participant ids."));
 }
 
 void validate(const fs::path& file) {

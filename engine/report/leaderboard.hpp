@@ -4,14 +4,12 @@
 #include <ostream>
 
 #include "engine/report/render.hpp"
-#include "engine/store/result_file.hpp"
+#include "engine/report/scoreboard.hpp"
 
 namespace gridwalk {
 
-inline const Texts leaderboard_tables{"trials", "choosing", "comparisons", "importance", "metrics"};
-
 /// For each target and split: the `top` best trials, the Pareto front and the baselines, with the
-/// score of choosing and the comparisons below.
+/// score of choosing and the comparisons below. Markdown and LaTeX give tables for a paper.
 void render_leaderboard(std::ostream& out, const Results& results, std::size_t top, Format format);
 
 }  // namespace gridwalk

@@ -8,6 +8,7 @@
 #include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
+#include "engine/report/columns.hpp"
 #include "engine/report/console.hpp"
 
 namespace gridwalk {
@@ -49,6 +50,8 @@ std::string escaped(const std::string& text, Format format) {
                                                    {"^", "\\textasciicircum{}"},
                                                    {"<", "\\textless{}"},
                                                    {">", "\\textgreater{}"},
+                                                   {"|", "\\textbar{}"},
+                                                   {"µ", "\\textmu{}"},
                                                    {"[", "{[}"},
                                                    {"&", "\\&"},
                                                    {"%", "\\%"},
@@ -119,10 +122,22 @@ std::size_t code_points(std::string_view text) {
 }
 
 /// A column of numbers, with or without units, lines up on the right.
-bool aligns_right(const std::vector<Texts>& lines, std::size_t column) {
-  return std::all_of(lines.begin() + 1, lines.end(), [&](const Texts& line) {
-    return line[column].empty() || line[column].find_first_of("+-0123456789") == 0;
-  });
+bool aligns_right(const Column& column) {
+  for (std::size_t row = 0; column.is_text() && row < column.size(); ++row) {
+    const std::string cell = text_at(column, row);
+    if (!cell.empty() && cell.find_first_of("+-0123456789") != 0) {
+      return false;
+    }
+  }
+  return true;
+}
+
+Texts alignments(const Table& table, const char* left, const char* right) {
+  Texts marks;
+  for (const Column& column : table.columns) {
+    marks.emplace_back(aligns_right(column) ? right : left);
+  }
+  return marks;
 }
 
 void render_aligned(std::ostream& out, const Table& table) {
@@ -135,7 +150,7 @@ void render_aligned(std::ostream& out, const Table& table) {
     for (const Texts& line : lines) {
       width = std::max(width, code_points(line[column]));
     }
-    const bool right = aligns_right(lines, column);
+    const bool right = aligns_right(table.columns[column]);
     for (Texts& line : lines) {
       std::string& cell = line[column];
       cell.insert(right ? 0 : cell.size(), width - code_points(cell), ' ');
@@ -171,7 +186,6 @@ void render_delimited(std::ostream& out, const Table& table, Format format,
 }  // namespace
 
 void render(std::ostream& out, const Table& table, Format format) {
-  const std::size_t columns = table.columns.size();
   switch (format) {
     case Format::table:
       render_aligned(out, table);
@@ -184,12 +198,13 @@ void render(std::ostream& out, const Table& table, Format format) {
       render_delimited(out, table, format, {"", ",", ""});
       break;
     case Format::markdown:
-      render_delimited(
-          out, table, format,
-          {"| ", " | ", " |", fmt::format("|{}|\n", fmt::join(Texts(columns, "---"), "|"))});
+      render_delimited(out, table, format,
+                       {"| ", " | ", " |",
+                        fmt::format("|{}|\n", fmt::join(alignments(table, "---", "---:"), "|"))});
       break;
     case Format::latex:
-      out << "\\begin{tabular}{" << std::string(columns, 'l') << "}\n\\hline\n";
+      out << fmt::format("\\begin{{tabular}}{{{}}}\n\\hline\n",
+                         fmt::join(alignments(table, "l", "r"), ""));
       render_delimited(out, table, format, {"", " & ", " \\\\", "\\hline\n"});
       out << "\\hline\n\\end{tabular}\n";
       break;
@@ -200,6 +215,33 @@ void render_caption(std::ostream& out, const std::string& text, Format format) {
   // Markdown and LaTeX need an empty line to end a paragraph.
   const char* gap = format == Format::table ? "" : "\n";
   out << gap << escaped(text, format) << '\n' << gap;
+}
+
+void render_captioned(std::ostream& out, const Table& table, const std::string& caption,
+                      Format format) {
+  if (format != Format::latex) {
+    render_caption(out, caption, format);
+    render(out, table, format);
+    return;
+  }
+  out << "\\begin{table}[htbp]\n\\centering\\footnotesize\n\\caption{" << escaped(caption, format)
+      << "}\n";
+  render(out, table, format);
+  out << "\\end{table}\n";
+}
+
+void render_list(std::ostream& out, const Table& table, Format format) {
+  if (format != Format::markdown && format != Format::latex) {
+    render(out, table, format);
+    return;
+  }
+  out << (format == Format::latex ? "\\begin{description}\n" : "");
+  for (std::size_t row = 0; row < table.rows(); ++row) {
+    const Texts cells = row_of(table, row, format);
+    out << (format == Format::latex ? fmt::format("\\item[{}] {}\n", cells.at(0), cells.at(1))
+                                    : fmt::format("- **{}:** {}\n", cells.at(0), cells.at(1)));
+  }
+  out << (format == Format::latex ? "\\end{description}\n" : "");
 }
 
 }  // namespace gridwalk

@@ -7,6 +7,7 @@
 
 #include <fmt/format.h>
 
+#include "engine/page/pictures.hpp"
 #include "engine/study/hash.hpp"
 #include "experiments/activeness/baselines.hpp"
 #include "experiments/activeness/description.hpp"
@@ -24,6 +25,9 @@ namespace {
 
 constexpr std::string_view builtin_spec =
 #include "experiments/activeness/spec.toml.inc"
+    ;
+constexpr std::string_view pictures =
+#include "experiments/activeness/pictures.toml.inc"
     ;
 
 /// Seconds to forecast by a baseline, and to score, one value.
@@ -125,6 +129,7 @@ class ActivenessStudy final : public Study {
                               low_activeness_table(trials), correlations_table(cohort_),
                               autocorrelations_table(cohort_)};
     tables.push_back(predictions_table(trials, std::bind_front(&ActivenessStudy::case_of, this)));
+    tables.push_back(pictures_table(pictures));
     std::erase_if(tables, [](const Table& table) { return table.rows() == 0; });
     return tables;
   }

@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "engine/page/pictures.hpp"
 #include "engine/study/error.hpp"
 #include "experiments/bedtime/synthesize.hpp"
 #include "experiments/bedtime/tables.hpp"
@@ -17,6 +18,9 @@ namespace {
 
 constexpr std::string_view builtin_spec =
 #include "experiments/bedtime/spec.toml.inc"
+    ;
+constexpr std::string_view pictures =
+#include "experiments/bedtime/pictures.toml.inc"
     ;
 
 /// Seconds to estimate and score one night.
@@ -141,6 +145,7 @@ class BedtimeStudy final : public Study {
     tables.push_back(nights_table(cohort_, predictor, resources.threads));
     tables.push_back(predictions_table(trials, std::bind_front(&BedtimeStudy::design_of, this)));
     tables.push_back(fitted_table(trials));
+    tables.push_back(pictures_table(pictures));
     return tables;
   }
 

@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "engine/page/pictures.hpp"
 #include "experiments/cluster/read.hpp"
 #include "experiments/toolkit/clustering/clustering_study.hpp"
 #include "experiments/toolkit/input/files.hpp"
@@ -14,6 +15,9 @@ namespace {
 
 constexpr std::string_view builtin_spec =
 #include "experiments/cluster/spec.toml.inc"
+    ;
+constexpr std::string_view pictures =
+#include "experiments/cluster/pictures.toml.inc"
     ;
 
 class ClusterStudy final : public ClusteringStudy {
@@ -26,6 +30,11 @@ class ClusterStudy final : public ClusteringStudy {
 
  private:
   const ClusterData& data(const Trial& /*trial*/) const override { return dataset_.data; }
+
+  std::vector<Table> describe(std::span<const Clustering> /*clusterings*/, Table& /*clusters*/,
+                              const Resources& /*resources*/) const override {
+    return {pictures_table(pictures)};
+  }
 
   cluster::Dataset dataset_;
 };

@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "engine/page/pictures.hpp"
 #include "experiments/patterns/describe.hpp"
 #include "experiments/patterns/protocol.hpp"
 #include "experiments/patterns/shares.hpp"
@@ -18,6 +19,9 @@ namespace {
 
 constexpr std::string_view builtin_spec =
 #include "experiments/patterns/spec.toml.inc"
+    ;
+constexpr std::string_view pictures =
+#include "experiments/patterns/pictures.toml.inc"
     ;
 
 MissingDays missing_days_of(const Options& data) {
@@ -74,6 +78,7 @@ class PatternsStudy final : public ClusteringStudy {
                         .sampled = static_cast<std::size_t>(evaluation().integer("sampled_parts")),
                         .seed = seed()},
                        resources));
+    tables.push_back(pictures_table(pictures));
     std::erase_if(tables, [](const Table& table) { return table.rows() == 0; });
     return tables;
   }

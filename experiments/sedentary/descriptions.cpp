@@ -121,6 +121,12 @@ std::vector<Table> describe_apps(const std::vector<Person>& people) {
 
 }  // namespace
 
+Table describe_hours(const std::vector<Person>& people) {
+  Table table = std::move(describe_times(people).front());
+  table.caption.clear();
+  return table;
+}
+
 std::vector<Table> describe_times_and_apps(const std::vector<Person>& people) {
   std::vector<Table> tables = describe_times(people);
   std::ranges::move(describe_apps(people), std::back_inserter(tables));

@@ -7,10 +7,12 @@
 
 #include <fmt/ranges.h>
 
+#include "engine/page/pictures.hpp"
 #include "engine/study/error.hpp"
 #include "experiments/sedentary/buckets.hpp"
 #include "experiments/sedentary/characterisation.hpp"
 #include "experiments/sedentary/cohort.hpp"
+#include "experiments/sedentary/descriptions.hpp"
 #include "experiments/sedentary/problem.hpp"
 #include "experiments/sedentary/similar_people.hpp"
 #include "experiments/sedentary/synthesize.hpp"
@@ -24,6 +26,9 @@ using sedentary::Minute;
 
 constexpr std::string_view builtin_spec =
 #include "experiments/sedentary/spec.toml.inc"
+    ;
+constexpr std::string_view pictures =
+#include "experiments/sedentary/pictures.toml.inc"
     ;
 
 constexpr std::int64_t usual_bucket_minutes = 20;
@@ -100,6 +105,10 @@ std::unique_ptr<Study> load(const Spec& spec, Sources& sources, const Resources&
     if (similar) {
       std::ranges::move(similar->tables(trials), std::back_inserter(tables));
     }
+    if (!characterisation) {
+      tables.push_back(sedentary::describe_hours(cohort->people));
+    }
+    tables.push_back(pictures_table(pictures));
     return tables;
   };
   return make_supervised_study(

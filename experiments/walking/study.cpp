@@ -4,6 +4,7 @@
 
 #include <fmt/ranges.h>
 
+#include "engine/page/pictures.hpp"
 #include "experiments/toolkit/evaluation/supervised_study.hpp"
 #include "experiments/walking/problem.hpp"
 #include "experiments/walking/synthesize.hpp"
@@ -16,6 +17,9 @@ using walking::MissingDays;
 
 constexpr std::string_view builtin_spec =
 #include "experiments/walking/spec.toml.inc"
+    ;
+constexpr std::string_view pictures =
+#include "experiments/walking/pictures.toml.inc"
     ;
 
 void count_walks(Cohort& cohort, const Spec& spec) {
@@ -53,7 +57,8 @@ std::unique_ptr<Study> load(const Spec& spec, Sources& sources, const Resources&
        .metrics = {"accuracy", "sensitivity", "specificity", "mcc", "auc", "brier"},
        .baselines = {"hour_of_day", "own_hour_of_day"},
        .balances_test_rows = true,
-       .make_problem = make_problem},
+       .make_problem = make_problem,
+       .summarise = [](auto, const auto&) { return std::vector{pictures_table(pictures)}; }},
       spec);
 }
 

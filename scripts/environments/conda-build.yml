@@ -19,5 +19,6 @@ dependencies:
   - onednn
   - openmpi=5
   - pkg-config
+  - plotly
   - tomlplusplus
   - xxhash
