@@ -4,6 +4,7 @@ target_link_libraries(gridwalk_engine PUBLIC gridwalk::kernels fmt::fmt
           tomlplusplus::tomlplusplus PkgConfig::xxhash absl::strings Boost::headers)
 gridwalk_embed(${PROJECT_SOURCE_DIR}/hdf5-schemas/*.json)
 include(page/assets/assets.cmake)
+gridwalk_embed(${PROJECT_SOURCE_DIR}/slurm/job-template.sh)
 
 # What a result file records of the build. Git's log changes with each commit.
 execute_process(COMMAND git describe --always --dirty --abbrev=12 OUTPUT_VARIABLE commit

@@ -9,6 +9,7 @@
 #include "engine/report/console.hpp"
 #include "engine/report/leaderboard.hpp"
 #include "engine/report/methods.hpp"
+#include "engine/report/run_progress.hpp"
 #include "engine/report/tabulate.hpp"
 #include "engine/store/file.hpp"
 #include "engine/store/schema.hpp"
@@ -38,10 +39,8 @@ std::optional<Results> results_so_far(const fs::path& file) {
   if (!history.file_is_behind || !history.ledger.run()) {
     return {};
   }
-  Results results = tabulate(history.ledger);
-  say(fmt::format("This run is unfinished: {} of {} trials are done.", results.at("trials").rows(),
-                  history.ledger.trials().size()));
-  return results;
+  std::ranges::for_each(describe_progress(history), say);
+  return tabulate(history.ledger);
 }
 
 Results read_tables(const fs::path& file, const Texts& names) {

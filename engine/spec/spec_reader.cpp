@@ -1,7 +1,6 @@
 #include "engine/spec/spec_reader.hpp"
 
 #include <algorithm>
-#include <ranges>
 #include <sstream>
 
 #include <fmt/format.h>
@@ -13,7 +12,6 @@
 #include "engine/spec/changes.hpp"
 #include "engine/spec/parts.hpp"
 #include "engine/spec/toml_values.hpp"
-#include "engine/store/file.hpp"
 #include "engine/study/error.hpp"
 
 namespace gridwalk {
@@ -21,29 +19,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::uintmax_t largest_spec = 1U << 20U;
-/// Also bounds how deeply dotted keys can nest.
-constexpr std::ptrdiff_t longest_line = 10'000;
-
-toml::table parse(std::string_view text, const std::string& source) {
-  int number = 0;
-  for (const auto line : std::views::split(text, '\n')) {
-    ++number;
-    if (std::ranges::distance(line) > longest_line) {
-      throw InputError(fmt::format("{}: line {}: a line may have at most {} characters", source,
-                                   number, longest_line));
-    }
-  }
-  try {
-    return toml::parse(text, source);
-  } catch (const toml::parse_error& error) {
-    throw InputError(
-        fmt::format("{}: line {}: {}", source, error.source().begin.line, error.description()));
-  }
-}
-
 toml::table parse_builtin(const StudyDefinition& study) {
-  return parse(study.builtin_spec, "the built-in spec " + study.name);
+  return parse_toml(study.builtin_spec, "the built-in spec " + study.name);
 }
 
 toml::table parse_named(const std::string& name, const std::vector<StudyDefinition>& studies) {
@@ -53,10 +30,7 @@ toml::table parse_named(const std::string& name, const std::vector<StudyDefiniti
     }
     return parse_builtin(find_study(studies, name));
   }
-  if (fs::file_size(name) > largest_spec) {
-    throw InputError(fmt::format("{}: a spec may have at most 1 MiB", name));
-  }
-  return parse(read_whole_file(name), name);
+  return read_toml(name);
 }
 
 const StudyDefinition& study_of(const toml::table& spec,
@@ -99,10 +73,21 @@ Parameters budget_options() {
           {.name = "task_time", .kind = Kind::duration, .least = 1e-3}};
 }
 
-Parameters output_options() {
+Parameters output_options(const StudyDefinition& study) {
   return {{.name = "predictions",
            .fallback = std::string("best"),
-           .choices = {"best", "front", "all", "none"}}};
+           .choices = {"best", "front", "all", "none"}},
+          {.name = "model", .fallback = std::string(study.predict ? "true" : "false")}};
+}
+
+void check_model_option(const toml::table& table, const std::string& model) {
+  constexpr std::size_t most_digits = 18;
+  const bool is_number = !model.empty() && model.size() <= most_digits &&
+                         model.find_first_not_of("0123456789") == std::string::npos;
+  if (!is_number && model != "true" && model != "false") {
+    fail_at(*table["output"]["model"].node(),
+            "output.model must be true, false or the number of a trial");
+  }
 }
 
 Options read_data(const toml::table& table, const StudyDefinition& study, const Texts& paths) {
@@ -148,7 +133,8 @@ const StudyDefinition& find_study(const std::vector<StudyDefinition>& studies,
 }
 
 Spec read_spec(const SpecRequest& request, const std::vector<StudyDefinition>& studies) {
-  toml::table table = parse_named(request.spec, studies);
+  toml::table table =
+      request.text.empty() ? parse_named(request.spec, studies) : parse(request.text, request.spec);
   const Texts sections{"study",  "seed",   "parts",  "data", "evaluation",
                        "search", "budget", "output", "space"};
   check_keys(table, "key", sections);
@@ -171,13 +157,14 @@ Spec read_spec(const SpecRequest& request, const std::vector<StudyDefinition>& s
 
   const StudyDefinition& study = study_of(table, studies);
   Spec spec{.study = study.name,
-            .folder = fs::absolute(request.spec).parent_path(),
+            .folder = request.folder.empty() ? fs::absolute(request.spec).parent_path() : fs::absolute(request.folder),
             .data = read_data(table, study, request.data),
             .evaluation = read_options(table, "evaluation", study.evaluation_options),
             .search = read_options(table, "search", search_options()),
             .budget = read_options(table, "budget", budget_options()),
-            .output = read_options(table, "output", output_options()),
+            .output = read_options(table, "output", output_options(study)),
             .parts = choose_parts(table, study, request.only)};
+  check_model_option(table, spec.output.text("model"));
   if (const toml::node* seed = table.get("seed")) {
     spec.seed = std::get<std::int64_t>(
         read_value(*seed, {.name = "seed", .kind = Kind::integer, .least = 0}));

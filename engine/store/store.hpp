@@ -17,6 +17,8 @@ struct History {
   bool file_is_finished = false;
   /// The journal has records, so the file is not up to date.
   bool file_is_behind = false;
+  /// The last start still writes, or did a moment ago.
+  bool is_running = false;
 };
 
 /// Only reads, so it is safe during a run. Neither the file nor the journal need exist.
@@ -29,6 +31,8 @@ class Store {
   explicit Store(const std::filesystem::path& result);
 
   const History& history() const { return history_; }
+  /// The journal's.
+  const std::filesystem::path& folder() const { return journal_.folder(); }
   Ledger& ledger() { return history_.ledger; }
 
   /// Throws InputError if the output holds a different run. It writes nothing yet.
@@ -41,7 +45,13 @@ class Store {
   /// Replaces the file, whole. A finished run needs its journal no more.
   void write(const Results& results);
 
+  /// Replaces one table of a finished file, and its records. That too leaves the file whole.
+  void amend(const Table& table);
+
  private:
+  /// A name for the next file, until it is whole.
+  std::filesystem::path fresh_partial() const;
+
   std::filesystem::path result_;
   Journal journal_;
   History history_;
