@@ -27,6 +27,8 @@ const std::initializer_list<const char*> scripts{
     ,
 #include "engine/page/assets/tables.js.inc"
     ,
+#include "engine/page/assets/axes.js.inc"
+    ,
 #include "engine/page/assets/charts.js.inc"
     ,
 #include "engine/page/assets/board.js.inc"
