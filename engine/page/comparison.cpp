@@ -54,7 +54,7 @@ std::vector<std::pair<std::string, std::string>> timing_conditions(const RunView
   const Table& tasks = run.results().at("tasks");
   const TextMap& attributes = run.results().attributes;
   const Integers& beside = tasks.cells<Integers>("beside");
-  const std::size_t retimed = run.scoreboard().retimed_trials();
+  const Table* retimed = run.results().find("retimed");
   return {{"study", attributes.at("study")},
           {"evaluation", evaluation_options(run.results(), run.discretion())},
           {"processor", distinct_values(tasks.at("cpu"))},
@@ -64,7 +64,7 @@ std::vector<std::pair<std::string, std::string>> timing_conditions(const RunView
            fmt::to_string(1 + (beside.empty() ? 0 : std::ranges::max(beside)))},
           {"version", attributes.at("version") + ", commit " + attributes.at("commit")},
           {"libraries", attributes.at("libraries")},
-          {"retiming", retimed > 0 ? "the front is retimed" : "none"}};
+          {"retiming", retimed != nullptr ? "on " + distinct_values(retimed->at("cpu")) : "none"}};
 }
 
 Json differences_of(const RunView& first, const RunView& other) {

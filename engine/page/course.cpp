@@ -87,11 +87,12 @@ Json learning_part(const RunView& run, std::size_t most_trials) {
   }
   const std::set<std::int64_t> featured = featured_trials(run, *epochs, most_trials);
   const Integers& trials = epochs->cells<Integers>("trial");
-  const Integers& folds = epochs->cells<Integers>("fold");
+  const Column& folds = epochs->at("fold");
   std::map<std::pair<std::int64_t, std::int64_t>, RowList> fits;
   for (std::size_t row = 0; row < trials.size(); ++row) {
-    if (folds[row] >= 0 && folds[row] < most_folds_drawn && featured.contains(trials[row])) {
-      fits[{trials[row], folds[row]}].push_back(row);
+    const auto fold = static_cast<std::int64_t>(number_at(folds, row));
+    if (fold >= 0 && fold < most_folds_drawn && featured.contains(trials[row])) {
+      fits[{trials[row], fold}].push_back(row);
     }
   }
   for (const auto& [fit, rows] : fits) {

@@ -7,6 +7,7 @@
 #include <fmt/ranges.h>
 
 #include "engine/report/console.hpp"
+#include "engine/report/methods.hpp"
 
 namespace gridwalk {
 namespace {
@@ -167,11 +168,13 @@ std::string retiming_remark(const Scoreboard& scoreboard) {
   if (scoreboard.retimed_trials() == 0) {
     return "";
   }
+  const Table& retimed = scoreboard.results().at("retimed");
   return fmt::format(
-      "The times of {} are retimed: medians of {}, each run alone. All others are the sweep's own.",
+      "The times of {} are retimed: medians of {}, each run alone on {}. All others are the "
+      "sweep's own.",
       counted(scoreboard.retimed_trials(), "trial"),
-      counted(std::ranges::min(scoreboard.results().at("retimed").cells<Integers>("repeats")),
-              "repeat"));
+      counted(std::ranges::min(retimed.cells<Integers>("repeats")), "repeat"),
+      distinct_values(retimed.at("cpu")));
 }
 
 }  // namespace gridwalk

@@ -48,6 +48,7 @@ Integers course_meetings(const std::vector<Person>& people) {
 
 std::vector<Table> describe_times(const std::vector<Person>& people) {
   std::vector<MeanLevel> week(hours_per_week);
+  std::vector<std::set<const Person*>> present(hours_per_week);
   TableBuilder by_day("level_by_day", "Each person's mean level on each day");
   for (const Person& person : people) {
     std::map<std::int64_t, MeanLevel> days;
@@ -55,6 +56,7 @@ std::vector<Table> describe_times(const std::vector<Person>& people) {
       const std::int64_t day = floor_divide(bucket.minute, minutes_per_day);
       const std::int64_t hour = (bucket.minute - day * minutes_per_day) / minutes_per_hour;
       week[weekday_of(day) * hours_per_day + hour].add(bucket);
+      present[weekday_of(day) * hours_per_day + hour].insert(&person);
       days[day].add(bucket);
     }
     for (const auto& [day, level] : days) {
@@ -68,7 +70,7 @@ std::vector<Table> describe_times(const std::vector<Person>& people) {
   for (std::int64_t hour = 0; hour < hours_per_week; ++hour) {
     by_hour.row().set("weekday", std::string(weekday_names[hour / hours_per_day]));
     week[hour].write(by_hour.set("hour", hour % hours_per_day));
-    by_hour.set("course_meetings", meetings[hour]);
+    by_hour.set("course_meetings", meetings[hour]).set("people", std::ssize(present[hour]));
   }
   return {by_hour.finish(), by_day.finish()};
 }
