@@ -15,7 +15,9 @@ function baselineTraces({ baseline }, [left, right]) {
     fillcolor: "rgba(120, 120, 120, 0.1)",
     hoverinfo: "skip",
   };
-  return [band, guide([left, right], [mean, mean], `Baseline: ${model}`)].slice(isNumber(low) ? 0 : 1);
+  return [band, guide([left, right], [mean, mean], `Baseline: ${model}`)].slice(
+    isNumber(low) ? 0 : 1,
+  );
 }
 
 function ringTraces(view, timeOf) {
@@ -37,7 +39,10 @@ function tradeOffFigure(view) {
   const { front, step } = view;
   if (view.models.length === 0) return paragraph(`No model has a score in ${view.metric.name}.`);
   const marked = new Set([...front, view.best, view.cheapest]);
-  const drawn = distinct([...view.sampleOf(view.models), ...view.models.filter((one) => marked.has(one))]);
+  const drawn = distinct([
+    ...view.sampleOf(view.models),
+    ...view.models.filter((one) => marked.has(one)),
+  ]);
   // A log axis has no place for a time of 0.
   const shortest = Math.min(extent(drawn.map((trial) => trial[step] || NaN))[0], 1e9);
   const timeOf = (trial) => trial[step] || (shortest < 1e9 ? shortest / 2 : 1e-6);
@@ -71,13 +76,22 @@ function tradeOffFigure(view) {
       line: { color: ink, width: 1.3, shape: "hv" },
       hoverinfo: "skip",
     };
-    const behind = [...baselineTraces(view, x.range.map((end) => 10 ** end)), steps];
+    const behind = [
+      ...baselineTraces(
+        view,
+        x.range.map((end) => 10 ** end),
+      ),
+      steps,
+    ];
     const traces = [
       ...behind.map((trace) => ({ ...trace, legendrank: 2000 })),
       ...view.pointsOf(drawn, timeOf, intervals),
       ...ringTraces(view, timeOf),
     ];
-    return { panels: [{ traces, x, y: { title: view.scoreTitle } }], height: width > 600 ? 400 : 300 };
+    return {
+      panels: [{ traces, x, y: { title: view.scoreTitle } }],
+      height: width > 600 ? 400 : 300,
+    };
   });
 }
 
@@ -104,10 +118,14 @@ function summaryTable(title, heading, rows, caption) {
 
 function boardsTable(run) {
   if (run.boards.length < 2) return null;
-  const rows = run.boards.map((board) => ({ name: board.name, view: new BoardView(run, board, 0, "train") }));
+  const rows = run.boards.map((board) => ({
+    name: board.name,
+    view: new BoardView(run, board, 0, "train"),
+  }));
   const caption = sentences(
     "Trials are ranked only within their target and split.",
-    run.all_boards > rows.length && `These are the first ${rows.length} of ${countText(run.all_boards)}.`,
+    run.all_boards > rows.length &&
+      `These are the first ${rows.length} of ${countText(run.all_boards)}.`,
   );
   return summaryTable("Every target and split", "Target and split", rows, caption);
 }
@@ -120,7 +138,12 @@ function answerSection(view) {
     { id: "answer" },
     paragraph(run.boards.length > 1 && `For ${board.name}:`, "scope"),
     paragraph(board.verdict, "verdict"),
-    remarks.length > 0 && element("ul", {}, remarks.map((remark) => element("li", {}, remark))),
+    remarks.length > 0 &&
+      element(
+        "ul",
+        {},
+        remarks.map((remark) => element("li", {}, remark)),
+      ),
     tradeOffFigure(view),
     run.boardsTable,
   );

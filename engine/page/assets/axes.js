@@ -114,7 +114,10 @@ function heatTraces({ z, labels, hovers, shareOf, hasRoom }) {
     x: filled.map(({ x }) => x),
     y: filled.map(({ y }) => y),
     text: filled.map(({ x, y }) => labels[y][x]),
-    textfont: { size: 11, color: filled.map(({ value }) => (shareOf(value) > 0.6 ? "white" : ink)) },
+    textfont: {
+      size: 11,
+      color: filled.map(({ value }) => (shareOf(value) > 0.6 ? "white" : ink)),
+    },
     hoverinfo: "skip",
   };
   return [{ ...heat, hovertext, hoverinfo: "text" }, ...(hasRoom ? [texts] : [])];
@@ -122,7 +125,11 @@ function heatTraces({ z, labels, hovers, shareOf, hasRoom }) {
 
 /** One hue from light to dark, which reads the same to every eye, and in grey. */
 function heatScale(title, cmin, cmax) {
-  const colorscale = [[0, "#F4F8FC"], [0.5, "#7FB5DA"], [1, "#08366B"]];
+  const colorscale = [
+    [0, "#F4F8FC"],
+    [0.5, "#7FB5DA"],
+    [1, "#08366B"],
+  ];
   const colorbar = { title: { text: plain(title), side: "right" }, thickness: 12, outlinewidth: 0 };
   return { colorscale, cmin, cmax, colorbar: { ...colorbar, lenmode: "pixels", len: 170 } };
 }

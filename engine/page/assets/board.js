@@ -29,9 +29,17 @@ function trialsOf({ columns, held_trials }, metricPlace) {
 function modelPlaces(run) {
   const models = run.boards.flatMap(({ columns: { model, baseline }, held_trials }) => {
     const [modelAt, isBaseline] = [cellsOf(model), cellsOf(baseline)];
-    return distinct(range(held_trials).filter((row) => !isBaseline(row)).map(modelAt));
+    return distinct(
+      range(held_trials)
+        .filter((row) => !isBaseline(row))
+        .map(modelAt),
+    );
   });
-  return new Map(distinct(models).sort().map((model, place) => [model, place]));
+  return new Map(
+    distinct(models)
+      .sort()
+      .map((model, place) => [model, place]),
+  );
 }
 
 class BoardView {
@@ -62,7 +70,8 @@ class BoardView {
   }
 
   settingOf(trial) {
-    const pair = (value, place) => valueText(value) && `${this.parameters[place]} = ${valueText(value)}`;
+    const pair = (value, place) =>
+      valueText(value) && `${this.parameters[place]} = ${valueText(value)}`;
     return trial.setting.map(pair).filter(Boolean);
   }
 
@@ -78,7 +87,8 @@ class BoardView {
   }
 
   hoverOf(trial) {
-    const interval = isNumber(trial.low) && `(95%: ${scoreText(trial.low)} to ${scoreText(trial.high)})`;
+    const interval =
+      isNumber(trial.low) && `(95%: ${scoreText(trial.low)} to ${scoreText(trial.high)})`;
     return [
       `Trial ${trial.trial}: ${trial.model}`,
       ...this.settingOf(trial),
@@ -90,12 +100,16 @@ class BoardView {
 
   /** A fair sample of the trials, of a size that a chart can bear. */
   sampleOf(trials, most = mostPointsDrawn) {
-    return thinned(trials.filter((trial) => trial.in_sample), most);
+    return thinned(
+      trials.filter((trial) => trial.in_sample),
+      most,
+    );
   }
 
   /** What a caption says of such a sample. */
   sampleRemark(drawn, trials) {
-    if (drawn.length === trials.length && this.board.held_trials === this.board.all_trials) return "";
+    if (drawn.length === trials.length && this.board.held_trials === this.board.all_trials)
+      return "";
     return `The points are a sample: ${countText(drawn.length)} of ${countText(this.board.all_trials)} trials.`;
   }
 

@@ -57,7 +57,11 @@ function placePanel(layout, panel, place, grid, sharesY) {
     return { ...axisStyle, ...own, title: { text: plain(title, 60), standoff: 8 }, domain, anchor };
   };
   layout[`xaxis${id}`] = axis(panel.x, xs, `y${id}`);
-  layout[`yaxis${id}`] = axis(across > 0 && sharesY ? { ...panel.y, title: "" } : panel.y, ys, `x${id}`);
+  layout[`yaxis${id}`] = axis(
+    across > 0 && sharesY ? { ...panel.y, title: "" } : panel.y,
+    ys,
+    `x${id}`,
+  );
   if (sharesY && place > 0) layout[`yaxis${id}`].matches = "y";
   if (panel.title) {
     const text = `<b>${plain(panel.title, Math.round(grid.panelWidth / 6.5))}</b>`;
@@ -98,7 +102,11 @@ function plotOf(chart, width, isSynthetic) {
   });
   if (isSynthetic) {
     const corner = { x: 1, xref: "paper", xanchor: "right", y: 1, yanchor: "top", pad: { t: 6 } };
-    layout.title = { text: "<b>SYNTHETIC DATA</b>", font: { size: 12, color: "#A33A00" }, ...corner };
+    layout.title = {
+      text: "<b>SYNTHETIC DATA</b>",
+      font: { size: 12, color: "#A33A00" },
+      ...corner,
+    };
   }
   return { data, layout };
 }

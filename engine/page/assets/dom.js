@@ -44,7 +44,10 @@ function section(id, title, ...children) {
 }
 
 function download(title, extension, text, type) {
-  const name = title.toLowerCase().replace(/[^\p{L}\p{N}]+/gu, "-").replace(/^-|-$/g, "");
+  const name = title
+    .toLowerCase()
+    .replace(/[^\p{L}\p{N}]+/gu, "-")
+    .replace(/^-|-$/g, "");
   const href = URL.createObjectURL(new Blob([text], { type }));
   element("a", { href, download: `${name}.${extension}` }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60000);

@@ -68,7 +68,9 @@ function peopleTable({ people }) {
   const names = people[0]?.names ?? [];
   const columns = [
     column("Participant", (place) => names[place]),
-    ...people.map(({ metric, scores }) => column(metricLabel(metric), (at) => scores[at], scoreText)),
+    ...people.map(({ metric, scores }) =>
+      column(metricLabel(metric), (at) => scores[at], scoreText),
+    ),
   ];
   return dataTable({ title: "Each person's score", columns, rows: range(names.length) });
 }
@@ -79,7 +81,11 @@ function confusionFigure(run, { classes, counts }, subject) {
   const traces = heatTraces({
     z,
     labels: cells((count, x, y) => `${countText(count)}<br>${percentText(z[y][x])}`),
-    hovers: cells((count, x, y) => [`True: ${classes[y]}`, `Predicted: ${classes[x]}`, counted(count, "row")]),
+    hovers: cells((count, x, y) => [
+      `True: ${classes[y]}`,
+      `Predicted: ${classes[x]}`,
+      counted(count, "row"),
+    ]),
     shareOf: (share) => share,
     hasRoom: classes.length <= 5,
   });
@@ -96,14 +102,24 @@ function confusionFigure(run, { classes, counts }, subject) {
 function heldOutSection(view) {
   const { run } = view;
   const ofKind = (subject) => (group) => [
-    element("div", { className: "pair" }, rocFigure(run, group, subject), calibrationFigure(run, group, subject)),
+    element(
+      "div",
+      { className: "pair" },
+      rocFigure(run, group, subject),
+      calibrationFigure(run, group, subject),
+    ),
     spreadFigure(run, group, subject),
     peopleTable(group),
   ];
   const curves = view.trialChooser(run.held_out, (groups, subject) =>
     chooser("Rows", groups, ({ kind }) => kind, ofKind(subject)),
   );
-  const confusion = view.trialChooser(run.confusion, (matrix, subject) => confusionFigure(run, matrix, subject));
-  const absent = confusion && !curves && "Curves need held-out predictions, and the file has none of these trials. See output.predictions.";
+  const confusion = view.trialChooser(run.confusion, (matrix, subject) =>
+    confusionFigure(run, matrix, subject),
+  );
+  const absent =
+    confusion &&
+    !curves &&
+    "Curves need held-out predictions, and the file has none of these trials. See output.predictions.";
   return section("held-out", "Held-out predictions", curves, paragraph(absent), confusion);
 }

@@ -31,7 +31,8 @@ function leaderboardSection(view) {
   ];
   const caption = sentences(
     `${board.title}. A heading sorts by its column, and the CSV holds all rows that pass the filter.`,
-    baseline && `Gain is over the best baseline, ${baseline.model}, and positive where a trial is better.`,
+    baseline &&
+      `Gain is over the best baseline, ${baseline.model}, and positive where a trial is better.`,
     board.held_trials < board.all_trials &&
       `To stay small, the page holds ${countText(board.held_trials)} of the ${countText(board.all_trials)} trials: the leaders, the fronts and an even sample. “gridwalk show --format csv” gives them all.`,
   );

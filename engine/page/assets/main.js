@@ -19,7 +19,9 @@ function boardMenus(run) {
     showBoard();
   };
   const placeOf = (wanted, splitWanted) =>
-    run.boards.findIndex((board) => board.target === wanted && (splitWanted ?? board.split) === board.split);
+    run.boards.findIndex(
+      (board) => board.target === wanted && (splitWanted ?? board.split) === board.split,
+    );
   const targets = distinct(run.boards.map((board) => board.target));
   const splits = run.boards.filter((board) => board.target === target).map((board) => board.split);
   const chooseTarget = (place) => {
@@ -28,8 +30,15 @@ function boardMenus(run) {
   };
   return [
     menu("Target", targets, targets.indexOf(target), chooseTarget),
-    menu("Split", splits, splits.indexOf(split), (at) => choose({ board: placeOf(target, splits[at]) })),
-    menu("Metric", run.metrics.map(({ name }) => name), chosen.metric, (metric) => choose({ metric })),
+    menu("Split", splits, splits.indexOf(split), (at) =>
+      choose({ board: placeOf(target, splits[at]) }),
+    ),
+    menu(
+      "Metric",
+      run.metrics.map(({ name }) => name),
+      chosen.metric,
+      (metric) => choose({ metric }),
+    ),
     menu("Time", Object.values(stepNames), chosen.step, (step) => choose({ step })),
   ];
 }
@@ -37,18 +46,28 @@ function boardMenus(run) {
 function showBoard() {
   const run = page.runs[chosen.run];
   const focused = parts.controls.querySelector(":focus")?.name;
-  const runMenu = menu("Run", page.runs.map(({ name }) => name), chosen.run, showRun);
+  const runMenu = menu(
+    "Run",
+    page.runs.map(({ name }) => name),
+    chosen.run,
+    showRun,
+  );
   refill(parts.controls, runMenu, boardMenus(run));
   parts.controls.querySelector(`[name="${focused}"]`)?.focus();
   const board = run.boards[chosen.board];
-  const view = board && new BoardView(run, board, chosen.metric, Object.keys(stepNames)[chosen.step]);
+  const view =
+    board && new BoardView(run, board, chosen.metric, Object.keys(stepNames)[chosen.step]);
   refill(parts.answer, view ? answerSection(view) : paragraph("No trial is complete.", "verdict"));
-  refill(parts.board, view && [leaderboardSection(view), heldOutSection(view), searchSection(view)]);
+  refill(
+    parts.board,
+    view && [leaderboardSection(view), heldOutSection(view), searchSection(view)],
+  );
   listContents();
 }
 
 function listContents() {
-  const link = (heading) => element("a", { href: `#${heading.parentNode.id}` }, heading.textContent);
+  const link = (heading) =>
+    element("a", { href: `#${heading.parentNode.id}` }, heading.textContent);
   refill(contents, [...document.querySelectorAll("h2")].map(link));
 }
 
@@ -58,16 +77,28 @@ function showRun(place) {
   run.boardsTable ??= boardsTable(run);
   document.title = `${run.name}: gridwalk report`;
   const audience = page.shows_people
-    ? paragraph("This page shows single people, with their ids. Keep it as you keep the data.", "warning")
+    ? paragraph(
+        "This page shows single people, with their ids. Keep it as you keep the data.",
+        "warning",
+      )
     : null;
   refill(
     parts.title,
     element("h1", {}, "Which model is worth its training time?"),
-    paragraph(sentences(`The study ${run.study}, from ${run.name}.`, !audience && "Aggregates only."), "aside"),
+    paragraph(
+      sentences(`The study ${run.study}, from ${run.name}.`, !audience && "Aggregates only."),
+      "aside",
+    ),
     contents,
     audience,
-    paragraph(run.is_synthetic && "The data is SYNTHETIC. These results say nothing about real people.", "warning"),
-    paragraph(!run.is_finished && "The run is unfinished. These are its results so far.", "warning"),
+    paragraph(
+      run.is_synthetic && "The data is SYNTHETIC. These results say nothing about real people.",
+      "warning",
+    ),
+    paragraph(
+      !run.is_finished && "The run is unfinished. These are its results so far.",
+      "warning",
+    ),
   );
   showBoard();
   refill(parts.run, picturesSection(run), failuresSection(run), methodsSection(run));
@@ -76,7 +107,8 @@ function showRun(place) {
 
 page.runs.forEach((run, place) => {
   run.modelPlaces = modelPlaces(run);
-  if (page.runs.some((other) => other !== run && other.name === run.name)) run.suffix = ` (${place + 1})`;
+  if (page.runs.some((other) => other !== run && other.name === run.name))
+    run.suffix = ` (${place + 1})`;
 });
 page.runs.forEach((run) => (run.name += run.suffix ?? ""));
 document.body.ariaBusy = "false";

@@ -4,7 +4,9 @@
 class PictureView {
   constructor(run, { description, x_axis, y_axis }, { traces }) {
     Object.assign(this, { run, description, traces, fields: { x: x_axis, y: y_axis } });
-    const names = distinct(traces.filter((trace) => !("level" in trace)).map(({ series }) => series));
+    const names = distinct(
+      traces.filter((trace) => !("level" in trace)).map(({ series }) => series),
+    );
     const areModels = names.every((name) => run.modelPlaces.has(name));
     this.places = areModels ? run.modelPlaces : new Map(names.map((name, place) => [name, place]));
     this.levels = distinct(traces.filter((trace) => "level" in trace).map(({ series }) => series));
@@ -12,7 +14,10 @@ class PictureView {
 
   titleOf(key) {
     const { description, run } = this;
-    return description[`${key}_title`] || (description[key] === "score" ? metricLabel(run.metrics[0].name) : "");
+    return (
+      description[`${key}_title`] ||
+      (description[key] === "score" ? metricLabel(run.metrics[0].name) : "")
+    );
   }
 
   textOf(key, value) {
@@ -30,7 +35,9 @@ class PictureView {
     if (type === "date") return { title, type, tickformat: "%e %b<br>%Y", nticks: mostTicks };
     if (type === "clock") {
       const first = 2 * Math.floor(taken[0] / 2);
-      const hours = range(Math.ceil((taken.at(-1) - first) / 2) + 1).map((step) => first + 2 * step);
+      const hours = range(Math.ceil((taken.at(-1) - first) / 2) + 1).map(
+        (step) => first + 2 * step,
+      );
       return { ...ticked(title, hours, clockText), range: [hours.at(-1), first] };
     }
     if (this.description[`${key}_scale`] === "log") {
@@ -44,11 +51,17 @@ class PictureView {
   plotted(own, mostTicks, style) {
     const series = own.filter((trace) => trace.x);
     const xs = series.flatMap(({ x }) => x);
-    const hover = ({ series: name, x, y, value }) => (_, at) => [
-      sentences(this.description.series_title, name),
-      sentences(this.titleOf("x"), this.textOf("x", x[at])),
-      sentences(this.titleOf("y"), this.textOf("y", y[at]), value && `to ${this.textOf("y", value[at])}`),
-    ];
+    const hover =
+      ({ series: name, x, y, value }) =>
+      (_, at) => [
+        sentences(this.description.series_title, name),
+        sentences(this.titleOf("x"), this.textOf("x", x[at])),
+        sentences(
+          this.titleOf("y"),
+          this.textOf("y", y[at]),
+          value && `to ${this.textOf("y", value[at])}`,
+        ),
+      ];
     const traces = series.map((trace) => ({
       name: trace.series,
       x: trace.x,
@@ -63,7 +76,11 @@ class PictureView {
         return guide(extent(xs), [level, level], `Baseline: ${name}`, dash);
       });
     const ys = this.traces.flatMap(({ y = [], value = [] }) => [...y, ...value]);
-    return { traces: [...traces, ...guides], x: this.axisOf("x", xs, mostTicks), y: this.axisOf("y", ys, 6) };
+    return {
+      traces: [...traces, ...guides],
+      x: this.axisOf("x", xs, mostTicks),
+      y: this.axisOf("y", ys, 6),
+    };
   }
 
   lines(own, mostTicks) {
@@ -77,11 +94,17 @@ class PictureView {
 
   points(own, mostTicks) {
     const count = sum(own.map(({ x }) => x?.length ?? 0));
-    return this.plotted(own, mostTicks, (_, place) => ({ mode: "markers", marker: crowdMarker(place, count) }));
+    return this.plotted(own, mostTicks, (_, place) => ({
+      mode: "markers",
+      marker: crowdMarker(place, count),
+    }));
   }
 
   bars(own, mostTicks) {
-    return this.plotted(own, mostTicks, (_, place) => ({ type: "bar", marker: { color: colourAt(place) } }));
+    return this.plotted(own, mostTicks, (_, place) => ({
+      type: "bar",
+      marker: { color: colourAt(place) },
+    }));
   }
 
   spans(own, mostTicks) {
@@ -94,14 +117,18 @@ class PictureView {
   }
 
   histogram(own) {
-    const traces = own.map(({ series, bins }) => ({ name: series, ...histogramTrace(bins, this.places.get(series)) }));
+    const traces = own.map(({ series, bins }) => ({
+      name: series,
+      ...histogramTrace(bins, this.places.get(series)),
+    }));
     const most = extent(this.traces.flatMap(({ bins }) => bins.counts))[1];
     return { traces, x: { title: this.titleOf("x") }, y: countAxis(this.titleOf("y"), most) };
   }
 
   /** Its cells are evenly spaced, whatever their values. */
   heatmap([{ x, y, value }], mostTicks) {
-    const taken = (key) => distinct(this.traces.flatMap((trace) => trace[key])).sort((one, other) => one - other);
+    const taken = (key) =>
+      distinct(this.traces.flatMap((trace) => trace[key])).sort((one, other) => one - other);
     const [xs, ys] = [taken("x"), taken("y")];
     const z = ys.map(() => xs.map(() => null));
     value.forEach((cell, at) => (z[ys.indexOf(y[at])][xs.indexOf(x[at])] = cell));
@@ -115,7 +142,9 @@ class PictureView {
     ];
     const traces = heatTraces({
       z,
-      labels: z.map((line) => line.map((cell) => (Math.abs(cell) < 10 ? cell?.toFixed(2) : valueText(cell, 3)))),
+      labels: z.map((line) =>
+        line.map((cell) => (Math.abs(cell) < 10 ? cell?.toFixed(2) : valueText(cell, 3))),
+      ),
       hovers: z.map((line, down) => line.map((cell, across) => hover(cell, across, down))),
       shareOf: (cell) => (cell - least) / (most - least),
       hasRoom: xs.length <= 2.6 * mostTicks,
@@ -142,7 +171,9 @@ class PictureView {
       legendTitle: series_title,
       sharesY: y_scale !== "free",
       height: groups.length === 1 ? 270 : undefined,
-      layout: isMap ? { coloraxis: heatScale(this.titleOf("value"), ...this.extentOfValues()) } : {},
+      layout: isMap
+        ? { coloraxis: heatScale(this.titleOf("value"), ...this.extentOfValues()) }
+        : {},
     };
     const mostTicks = Math.floor(gridOf(chart, width).panelWidth / 70) + 1;
     chart.panels = groups.map(([title, own]) => ({ title, ...this[kind](own, mostTicks) }));
@@ -151,8 +182,13 @@ class PictureView {
 }
 
 function dendrogramFigure(run, { description, tree }) {
-  const traces = [{ mode: "lines", x: tree.x, y: tree.y, line: { color: ink, width: 1.3 }, hoverinfo: "y" }];
-  const x = { ...namedAxis("Rows in the branch", tree.sizes.map(countText), undefined, 30), tickangle: -90 };
+  const traces = [
+    { mode: "lines", x: tree.x, y: tree.y, line: { color: ink, width: 1.3 }, hoverinfo: "y" },
+  ];
+  const x = {
+    ...namedAxis("Rows in the branch", tree.sizes.map(countText), undefined, 30),
+    tickangle: -90,
+  };
   const y = { title: "Height of the merge", rangemode: "tozero" };
   const extent = `The last ${counted(tree.sizes.length - 1, "merge")} of a tree of ${counted(tree.rows, "row")}.`;
   return figure(run, description.title, sentences(extent, description.caption), (width) => ({
@@ -167,17 +203,27 @@ function pictureOf(run, picture) {
   if (kind === "dendrogram") return dendrogramFigure(run, picture);
   const remarks = sentences(
     picture.is_thinned && "Only a sample of the points is drawn.",
-    picture.hides_small_groups && `What rests on fewer than ${page.fewest_in_aggregate} people or rows is left out.`,
-    picture.views_left_out > 0 && `The page has no room for ${counted(picture.views_left_out, "further view")}.`,
+    picture.hides_small_groups &&
+      `What rests on fewer than ${page.fewest_in_aggregate} people or rows is left out.`,
+    picture.views_left_out > 0 &&
+      `The page has no room for ${counted(picture.views_left_out, "further view")}.`,
   );
-  if (picture.views.length === 0) return remarks && paragraph(`${title}: not drawn. ${remarks}`, "aside");
-  return chooser(metricLabel(choose), picture.views, ({ name }) => name, (shown) => {
-    const view = new PictureView(run, picture, shown);
-    const subject = shown.name && (choose === "trial" ? `${shown.name}.` : `${metricLabel(choose)}: ${shown.name}.`);
-    const hasIntervals = kind === "lines" && shown.traces.some(({ low }) => low?.some(isNumber));
-    const text = sentences(caption, hasIntervals && "Bars are 95% intervals.", subject, remarks);
-    return figure(run, title, text, (width) => view.chartAt(width));
-  });
+  if (picture.views.length === 0)
+    return remarks && paragraph(`${title}: not drawn. ${remarks}`, "aside");
+  return chooser(
+    metricLabel(choose),
+    picture.views,
+    ({ name }) => name,
+    (shown) => {
+      const view = new PictureView(run, picture, shown);
+      const subject =
+        shown.name &&
+        (choose === "trial" ? `${shown.name}.` : `${metricLabel(choose)}: ${shown.name}.`);
+      const hasIntervals = kind === "lines" && shown.traces.some(({ low }) => low?.some(isNumber));
+      const text = sentences(caption, hasIntervals && "Bars are 95% intervals.", subject, remarks);
+      return figure(run, title, text, (width) => view.chartAt(width));
+    },
+  );
 }
 
 function picturesSection(run) {
@@ -187,6 +233,10 @@ function picturesSection(run) {
     "study",
     "The study's pictures",
     run.pictures.map((picture) => pictureOf(run, picture)),
-    paragraph(titles && `Left out, for showing single people: ${titles}. The option --people adds such pictures.`, "aside"),
+    paragraph(
+      titles &&
+        `Left out, for showing single people: ${titles}. The option --people adds such pictures.`,
+      "aside",
+    ),
   );
 }

@@ -26,8 +26,18 @@ function effectOfLevels(view, name, trials, drawn, valueOf) {
   const xOf = (trial) => places.get(valueOf(trial));
   const scattered = (trial) => xOf(trial) + 0.4 * (((trial.trial * 0.618034) % 1) - 0.5);
   return {
-    traces: [...view.pointsOf(drawn, scattered), medianTrace(groups.map(([, own]) => own), xOf, false)],
-    x: namedAxis(name, groups.map(([value]) => valueText(value, 3))),
+    traces: [
+      ...view.pointsOf(drawn, scattered),
+      medianTrace(
+        groups.map(([, own]) => own),
+        xOf,
+        false,
+      ),
+    ],
+    x: namedAxis(
+      name,
+      groups.map(([value]) => valueText(value, 3)),
+    ),
   };
 }
 
@@ -55,11 +65,15 @@ function effectsFigure(view) {
   const panels = candidates.flatMap(([name, valueOf]) => {
     const has = (trial) => !isMissing(valueOf(trial));
     const values = distinct(all.filter(has).map(valueOf));
-    const effectOf = values.length > mostLevels && isNumber(values[0]) ? effectOfNumber : effectOfLevels;
-    const panel = values.length > 1 && effectOf(view, name, all.filter(has), drawn.filter(has), valueOf);
+    const effectOf =
+      values.length > mostLevels && isNumber(values[0]) ? effectOfNumber : effectOfLevels;
+    const panel =
+      values.length > 1 && effectOf(view, name, all.filter(has), drawn.filter(has), valueOf);
     if (!panel) return [];
     const share = view.isRanking && isNumber(shares.get(name)) && percentText(shares.get(name));
-    return [{ ...panel, title: share ? `${name}: ${share} of variance` : name, y: { title: view.label } }];
+    return [
+      { ...panel, title: share ? `${name}: ${share} of variance` : name, y: { title: view.label } },
+    ];
   });
   if (panels.length === 0) return null;
   const caption = sentences(
@@ -69,7 +83,11 @@ function effectsFigure(view) {
   );
   const isCrowded = ({ x }) => x.ticktext?.join("  ").length > 36;
   const gap = panels.some(isCrowded) ? 36 : 0;
-  return figure(view.run, "Each parameter's effect", caption, () => ({ panels, sharesY: true, gap }));
+  return figure(view.run, "Each parameter's effect", caption, () => ({
+    panels,
+    sharesY: true,
+    gap,
+  }));
 }
 
 function progressFigure(view) {
@@ -83,11 +101,28 @@ function progressFigure(view) {
   const steps = [...records, { ...records.at(-1), trial: inOrder.at(-1).trial }];
   const line = { color: ink, width: 1.5, shape: "hv" };
   const y = steps.map(({ mean }) => mean);
-  const best = { name: "Best so far", mode: "lines", x: steps.map(numberOf), y, line, hoverinfo: "skip" };
-  const pruned = view.sampleOf(view.trials.filter(({ state }) => state === "pruned"), 500);
-  const asPruned = () => ({ name: "Pruned", marker: { symbol: "x-thin-open", color: grey, size: 6 } });
+  const best = {
+    name: "Best so far",
+    mode: "lines",
+    x: steps.map(numberOf),
+    y,
+    line,
+    hoverinfo: "skip",
+  };
+  const pruned = view.sampleOf(
+    view.trials.filter(({ state }) => state === "pruned"),
+    500,
+  );
+  const asPruned = () => ({
+    name: "Pruned",
+    marker: { symbol: "x-thin-open", color: grey, size: 6 },
+  });
   const drawn = view.sampleOf(inOrder, mostPointsDrawn / 2);
-  const traces = [...view.pointsOf(drawn, numberOf), ...view.pointsOf(pruned, numberOf, asPruned), best];
+  const traces = [
+    ...view.pointsOf(drawn, numberOf),
+    ...view.pointsOf(pruned, numberOf, asPruned),
+    best,
+  ];
   const caption = sentences(
     `${view.board.title}, in the order in which they were chosen.`,
     pruned.length > 0 && "A pruned trial has the score at which it stopped.",
@@ -105,7 +140,12 @@ function learningFigure(run, fits, subject) {
     x: fit.epoch,
     y: fit[field],
     line: { ...lineAt(place), dash: dashes[place], width: 1.4 },
-    ...hovering(fit.epoch.map((epoch, at) => [`Fold ${fit.fold}, epoch ${epoch}`, `${name}: ${scoreText(fit[field][at])}`])),
+    ...hovering(
+      fit.epoch.map((epoch, at) => [
+        `Fold ${fit.fold}, epoch ${epoch}`,
+        `${name}: ${scoreText(fit[field][at])}`,
+      ]),
+    ),
   });
   const validated = fits.filter((fit) => fit.validation_loss.some(isNumber));
   const traces = [
@@ -120,6 +160,8 @@ function learningFigure(run, fits, subject) {
 
 function searchSection(view) {
   const { run } = view;
-  const learning = view.trialChooser(run.learning, (fits, subject) => learningFigure(run, fits, subject));
+  const learning = view.trialChooser(run.learning, (fits, subject) =>
+    learningFigure(run, fits, subject),
+  );
   return section("search", "The search", effectsFigure(view), progressFigure(view), learning);
 }

@@ -54,7 +54,11 @@ class DataTable {
     );
     this.headings = this.columns.map((one, place) => {
       const properties = { scope: "col", className: this.alignments[place] };
-      return element("th", properties, button(one.name, () => this.sort(place)));
+      return element(
+        "th",
+        properties,
+        button(one.name, () => this.sort(place)),
+      );
     });
     this.body = element("tbody", {});
     this.pager = element("div", { className: "pager" });
@@ -104,7 +108,10 @@ class DataTable {
     };
     refill(this.body, this.shown.slice(first, end).map(line));
     const turn = (label, to, disabled) =>
-      Object.assign(button(label, () => this.turnTo(to)), { disabled });
+      Object.assign(
+        button(label, () => this.turnTo(to)),
+        { disabled },
+      );
     refill(
       this.pager,
       end === 0 && "No row matches.",
