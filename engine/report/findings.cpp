@@ -126,7 +126,10 @@ std::string board_name(const Board& board) {
   if (board.split == "none") {
     return board.target;
   }
-  return fmt::format("{}{}{} split", board.target, board.target.empty() ? "" : ", ", board.split);
+  // A split's details follow its name in brackets.
+  std::string split = board.split;
+  split.insert(std::min(split.find(" ("), split.size()), " split");
+  return board.target.empty() ? split : board.target + ", " + split;
 }
 
 std::string board_title(const Scoreboard& scoreboard, const Board& board) {

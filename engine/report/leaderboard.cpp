@@ -56,10 +56,12 @@ class Leaderboard {
 
   /// A table that is pasted alone must say all by itself.
   std::string paper_caption(const Board& board) const {
-    return fmt::format("{} Here: {}.{}", heading(), board_title(scoreboard_, board),
-                       has_spread(board) ? " Mean and SD are over folds, the interval allows for "
-                                           "their overlap, and times are for one fold."
-                                         : "");
+    return fmt::format(
+        "{} Here: {}.{}", heading(), board_title(scoreboard_, board),
+        has_spread(board)
+            ? " Mean and SD are over folds, and times are for one fold. The t-interval allows for "
+              "the folds' overlap, and is not cut at the metric's bounds."
+            : "");
   }
 
   Table table_of(const Board& board) const {

@@ -6,6 +6,7 @@
 #include <ranges>
 #include <set>
 
+#include <absl/strings/str_replace.h>
 #include <fmt/ranges.h>
 #include <toml++/toml.h>
 
@@ -63,7 +64,10 @@ class SpecText {
     for (const auto& [key, node] : *section) {
       const bool is_empty = node.is_array() && node.as_array()->empty();
       if (!is_empty && std::ranges::count(left_out, key.str()) == 0) {
-        pairs.push_back(fmt::format("{} = {}", key.str(), spelled(node)));
+        // TOML sorts its keys, but these read best at the head.
+        const bool leads = key == "model" || key == "name" || key == "min";
+        pairs.insert(leads ? pairs.begin() : pairs.end(),
+                     fmt::format("{} = {}", key.str(), spelled(node)));
       }
     }
     return fmt::to_string(fmt::join(pairs, ", "));
@@ -170,12 +174,14 @@ class Methods {
   }
 
   static std::string fold_sizes(const FoldSizes& sizes) {
-    if (sizes.test.most == 0) {
+    // A clustering fits and scores the same rows, which the board's title has counted.
+    if (sizes.test.most == 0 || (sizes.folds == 1 && sizes.training.most == sizes.test.most)) {
       return ".";
     }
     return fmt::format(
-        "; {}, in which the best trial fitted {} rows and tested {}{}.",
-        counted(sizes.folds, "fold"), sizes.training.text(), sizes.test.text(),
+        "; {}, in which the best trial {}tested {} rows{}.", counted(sizes.folds, "fold"),
+        sizes.training.most > 0 ? fmt::format("fitted {} rows and ", sizes.training.text()) : "",
+        sizes.test.text(),
         sizes.set_aside > 0 ? fmt::format("; {} rows were set aside", sizes.set_aside) : "");
   }
 
@@ -239,16 +245,18 @@ class Methods {
 
   void add_machines() {
     if (tasks_.rows() > 0) {
+      // AVX3 is Highway's own name.
+      const std::string instructions =
+          absl::StrReplaceAll(distinct_values(tasks_.at("instruction_set")), {{"AVX3", "AVX-512"}});
       const Texts& hosts = tasks_.cells<Texts>("host");
       add("Hardware", fmt::format("{}, using {}. Hosts: {}; ranks: {}; cores in all: {}.",
-                                  distinct_values(tasks_.at("cpu")),
-                                  distinct_values(tasks_.at("instruction_set")),
+                                  distinct_values(tasks_.at("cpu")), instructions,
                                   std::set(hosts.begin(), hosts.end()).size(), attribute("ranks"),
                                   attribute("cores")));
       add("Timing", fmt::format("Wall time for one fold, without loading. Threads for each task: "
-                                "{}; other tasks on the same rank: at most {}.",
+                                "{}; most tasks at once on a rank: {}.",
                                 distinct_values(tasks_.at("threads")),
-                                std::ranges::max(tasks_.cells<Integers>("beside"))));
+                                1 + std::ranges::max(tasks_.cells<Integers>("beside"))));
     }
     add("Timing", retiming_remark(scoreboard_));
     if (!attribute("job").empty()) {

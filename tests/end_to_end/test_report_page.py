@@ -179,7 +179,7 @@ def test_each_study_has_its_pictures_and_fits_a_phone(browser, tmp_path, study):
     assert browser.driver.execute_script("return document.documentElement.scrollWidth") <= 390
     if study == "sedentary":
         assert "SYNTHETIC DATA" in svg_texts(browser.save(titles[0], "SVG"))
-        browser.choose("Target", "bucket_minutes = 120")
+        browser.choose("Target", "bucket_minutes=120")
         trials = table(out, "trials").query("bucket_minutes == 120")
         assert set(shown_table(browser, "Trials").Trial) == set(trials.trial.astype(str))
 
