@@ -99,9 +99,11 @@ class PictureWriter {
     std::iota(rows.begin(), rows.end(), 0);
     for (const std::string& condition : words_of(picture_.at("where"))) {
       const std::pair<std::string, std::string> sides = absl::StrSplit(condition, '=');
-      const std::optional<Field> field = source_.field(sides.first);
-      std::erase_if(rows,
-                    [&](auto row) { return (field ? field->label(row) : "") != sides.second; });
+      const bool is_negated = sides.first.ends_with('!');
+      const auto field = source_.field(sides.first.substr(0, sides.first.find('!')));
+      std::erase_if(rows, [&](std::size_t row) {
+        return ((field ? field->label(row) : "") == sides.second) == is_negated;
+      });
     }
     if (const std::optional<Field> states = source_.field("state")) {
       std::erase_if(rows, [&](std::size_t row) { return states->label(row) != "complete"; });
@@ -170,11 +172,16 @@ class PictureWriter {
         const std::size_t points = trace.contains("x") ? trace["x"].size() : 0;
         has_line |= points > 1;
         points_left -= points + 10;  // A trace's names take as much room as ten points.
-        trace.update({{"panel", panel.name}, {"series", one.name}});
+        trace.update(
+            {{"panel", panel.name}, {"series", one.name}, {"is_baseline", is_baseline(one.rows)}});
         traces.push_back(std::move(trace));
       }
     }
     return kind_ == "lines" && !has_line ? Json::array() : traces;
+  }
+
+  bool is_baseline(const RowList& rows) const {
+    return baselines_ && mean_over(*baselines_, rows) == 1;
   }
 
   /// Whether enough people, or whatever `support` counts, stand behind these rows.
@@ -226,8 +233,8 @@ class PictureWriter {
     const std::vector<RowList> points = points_of(rows);
     if (points.empty()) {
       // A baseline has no such parameter as x, and is drawn right across.
-      const bool is_level = baselines_ && kind_ != "heatmap" && baselines_->values[rows[0]] == 1 &&
-                            !std::isnan(y_->values[rows[0]]);
+      const bool is_level =
+          is_baseline(rows) && kind_ != "heatmap" && !std::isnan(y_->values[rows[0]]);
       return is_level ? Json{{"level", rounded(mean_over(*y_, rows))}} : Json();
     }
     is_thinned_ |= points.size() > most_points_in_trace;

@@ -114,7 +114,10 @@ bool Discretion::names_a_file(const std::string& text) const {
   return is_active_ && std::ranges::any_of(words, is_file_name);
 }
 
-std::string Discretion::first_clause(const std::string& error) const {
+std::string Discretion::first_clause(std::string error) const {
+  if (const std::size_t end = error.find(": "); error.starts_with("fold ") && end < error.size()) {
+    error.erase(0, end + 2);
+  }
   const Texts clauses = absl::StrSplit(error, absl::ByAnyChar(":;\n"));
   const auto is_cause = [&](const std::string& clause) {
     return !names_a_file(clause) && !clause.starts_with(" line ");

@@ -25,7 +25,7 @@ class Discretion {
   void apply_to(Results& results) const;
 
  private:
-  std::string first_clause(const std::string& error) const;
+  std::string first_clause(std::string error) const;
   void screen_notes(Table& notes) const;
 
   bool is_active_ = false;

@@ -14,6 +14,8 @@ participant = "id"
 [evaluation]
 split = ["participant", "shuffled"]
 folds = 4
+[search]
+objectives = ["auc"]
 [output]
 predictions = "front"
 [[space]]

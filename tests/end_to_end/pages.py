@@ -53,5 +53,7 @@ def set_filter(browser, words):
 
 def markdown_tables(text):
     tables = re.findall(r"(?:^\|.*\n)+", text, re.M)
-    grids = [[line[2:-2].split(" | ") for line in one.splitlines()] for one in tables]
+    grids = [
+        [line[2:-2].replace(r"\*", "*").split(" | ") for line in one.splitlines()] for one in tables
+    ]
     return [pd.DataFrame(grid[2:], columns=grid[0]) for grid in grids]

@@ -101,9 +101,10 @@ def test_names_stay_text(browser, tmp_path):
     names = ["</script><img src=x>", "=cmd()", '<a href="https://localhost/">b</a>', "<!--<script>"]
     names += ["{{script}}", "+1,2", "&lt;"]
     (tmp_path / "spec.toml").write_text(
-        'study = "command"\n[data]\ncommand = ["sh", "-c", "echo ${{#0}}", "{word}"]\n'
+        'study = "command"\n[data]\ncommand = ["sh", "program.sh", "{word}"]\n'
         f'[[space]]\nname = "@<b>block"\nword = {json.dumps(names)}\n'
     )
+    (tmp_path / "program.sh").write_text("echo ${#1}")
     out = tmp_path / "<i>out.h5"
     gridwalk("run", tmp_path / "spec.toml", "--out", out)
     browser.open(page_of(out, people=True))
@@ -187,5 +188,6 @@ def test_each_study_has_its_pictures_and_fits_a_phone(browser, tmp_path, study):
     with h5py.File(out) as file:
         for group in file.values():
             names |= set(group["participant"].asstr()[:]) if "participant" in group else set()
-    plain = data_text(page_of(out))
-    assert names and not [name for name in names if re.search(rf"\b{name}\b", plain)]
+    # Ids may be numbers, so only the page's texts are searched.
+    plain = " ".join(re.findall(r'"(?:[^"\\]|\\.)*"', data_text(page_of(out))))
+    assert names and not [name for name in names if name and re.search(rf"\b{name}\b", plain)]

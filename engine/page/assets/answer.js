@@ -1,13 +1,14 @@
 // The answer, and the chart of time against score that bears it out.
 
 /** With more trials, only the front has intervals. */
-const mostIntervalsDrawn = 40;
+const mostIntervalsDrawn = 15;
 const stepNames = { train: "Training", predict: "Prediction" };
 
 function baselineTraces({ baseline }, [left, right]) {
   if (!baseline) return [];
   const { model, mean, low, high } = baseline;
   const band = {
+    name: "Baseline's 95% interval",
     x: [left, right, right, left],
     y: [low, low, high, high],
     mode: "none",
@@ -31,7 +32,9 @@ function ringTraces(view, timeOf) {
   });
   if (!view.isRanking || !view.best) return [];
   const hasCheaper = view.cheapest && view.cheapest !== view.best;
-  const cheaper = hasCheaper ? [ring(view.cheapest, "Cheapest as good", "square-open")] : [];
+  const cheaper = hasCheaper
+    ? [ring(view.cheapest, "Cheapest not shown worse", "square-open")]
+    : [];
   return [ring(view.best, "Best", "circle-open"), ...cheaper];
 }
 
@@ -57,13 +60,21 @@ function tradeOffFigure(view) {
   };
   const hasIntervals = drawn.some(({ low }) => isNumber(low));
   const caption = sentences(
-    `${view.board.title}. Each point is a trial, and no trial is both faster and better than one on the front.`,
+    "Each point is a trial, and no trial is both faster and better than one on the front.",
     hasIntervals && "Scores and times are means over folds.",
-    hasIntervals && `Vertical bars${showsAll ? "" : ", drawn for the front,"} are 95% intervals.`,
-    isNumber(view.baseline?.low) && "The grey band is the baseline's.",
+    hasIntervals &&
+      `Vertical bars${showsAll ? "" : ", drawn for the front,"} are 95% intervals, which the frame may cut.`,
     drawn.some(({ retimed }) => retimed) && "Horizontal bars span the repeats of retimed trials.",
     drawn.some((trial) => !trial[step]) && "Times of 0 stand at the far left.",
+    view.scope,
     view.sampleRemark(drawn, view.models),
+  );
+  const framed = [...drawn, view.baseline ?? {}];
+  const ends = framed.flatMap((one) => (showsAll || marked.has(one) ? [one.low, one.high] : []));
+  const y = framingAxis(
+    view.scoreTitle,
+    framed.map(({ mean }) => mean),
+    ends,
   );
   return figure(view.run, `${stepNames[step]} time against score`, caption, (width) => {
     const options = { mostTicks: width / 90, isFixed: true };
@@ -89,7 +100,7 @@ function tradeOffFigure(view) {
       ...ringTraces(view, timeOf),
     ];
     return {
-      panels: [{ traces, x, y: { title: view.scoreTitle } }],
+      panels: [{ traces, x, y }],
       height: width > 600 ? 400 : 300,
     };
   });
@@ -106,12 +117,12 @@ function summaryTable(title, heading, rows, caption) {
   const columns = [
     column(heading, (row) => row.name),
     column("Best", trialName("best")),
-    column(`Best's ${label}`, of("best", "mean"), scoreText),
-    column("Best's training", of("best", "train"), durationText),
-    column("Cheapest as good", trialName("cheapest")),
-    column(`Cheapest's ${label}`, of("cheapest", "mean"), scoreText),
-    column("Cheapest's training", of("cheapest", "train"), durationText),
-    column(`Baseline's ${label}`, of("baseline", "mean"), scoreText),
+    column(`${label} of best`, of("best", "mean"), scoreText),
+    column("Training of best", of("best", "train"), durationText),
+    column("Cheapest not shown worse", trialName("cheapest")),
+    column(`${label} of cheapest`, of("cheapest", "mean"), scoreText),
+    column("Training of cheapest", of("cheapest", "train"), durationText),
+    column(`${label} of baseline`, of("baseline", "mean"), scoreText),
   ];
   return dataTable({ title, columns, rows, caption });
 }

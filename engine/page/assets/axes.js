@@ -83,6 +83,24 @@ function namedAxis(title, names, places = range(names.length), mostTicks = 24) {
   return { ...axis, range: [least - 0.5, most + 0.5], showgrid: false };
 }
 
+/**
+ * An axis that frames the values. Wide intervals would flatten them, so their `ends` widen it only
+ * so far, and never past 0 or 1 if the values all keep within that.
+ */
+function framingAxis(title, values, ends) {
+  const [least, most] = extent(values);
+  const reach = Math.max(most - least, 0.1 * Math.abs(most));
+  const [low, high] = extent([...values, ...ends]);
+  const bottom = Math.max(low, least - reach, least >= 0 ? 0 : -Infinity);
+  const top = Math.min(high, most + reach, most <= 1 ? 1 : Infinity);
+  const margin = 0.05 * (top - bottom);
+  const beyond = (edge, end, outward) =>
+    edge === end || values.includes(edge) ? edge + outward : edge;
+  return margin > 0
+    ? { title, range: [beyond(bottom, low, -margin), beyond(top, high, margin)] }
+    : { title };
+}
+
 /** Counts get no ticks between whole numbers. */
 function countAxis(title, most) {
   return { title, rangemode: "tozero", ...(most <= 6 && { dtick: 1 }) };
@@ -115,7 +133,7 @@ function heatTraces({ z, labels, hovers, shareOf, hasRoom }) {
     y: filled.map(({ y }) => y),
     text: filled.map(({ x, y }) => labels[y][x]),
     textfont: {
-      size: 11,
+      size: 10,
       color: filled.map(({ value }) => (shareOf(value) > 0.6 ? "white" : ink)),
     },
     hoverinfo: "skip",
@@ -130,6 +148,10 @@ function heatScale(title, cmin, cmax) {
     [0.5, "#7FB5DA"],
     [1, "#08366B"],
   ];
-  const colorbar = { title: { text: plain(title), side: "right" }, thickness: 12, outlinewidth: 0 };
+  const colorbar = {
+    title: { text: plain(title), side: "right", font: { size: 13 } },
+    thickness: 12,
+    outlinewidth: 0,
+  };
   return { colorscale, cmin, cmax, colorbar: { ...colorbar, lenmode: "pixels", len: 170 } };
 }

@@ -60,6 +60,7 @@ class BoardView {
     const scored = this.trials.filter(({ state, mean }) => state === "complete" && isNumber(mean));
     this.models = scored.filter((trial) => !trial.baseline);
     this.baseline = scored.find((trial) => trial.baseline);
+    this.scope = `Here: ${board.title}.`;
     this.label = metricLabel(this.metric.name);
     this.scoreTitle = `${this.label} (${this.metric.higher_is_better ? "higher" : "lower"} is better)`;
   }
@@ -83,7 +84,7 @@ class BoardView {
 
   rolesOf(trial) {
     const isCheapest = trial === this.cheapest && trial !== this.best;
-    return [trial === this.best && "best", isCheapest && "cheapest as good"].filter(Boolean);
+    return [trial === this.best && "best", isCheapest && "cheapest"].filter(Boolean);
   }
 
   hoverOf(trial) {

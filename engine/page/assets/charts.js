@@ -18,6 +18,7 @@ const axisStyle = {
   gridcolor: "#ECECEC",
   zeroline: false,
   exponentformat: "power",
+  minexponent: 6,
   separatethousands: true,
 };
 
@@ -31,14 +32,16 @@ function legendHeight(names, title, room) {
 }
 
 /** Sizes are in pixels. */
-function gridOf({ panels, leastWidth = 280, mostWidth, height, isSquare, gap = 0 }, width) {
+function gridOf(chart, width) {
+  const { panels, leastWidth = 280, mostWidth, height, isSquare, sharesY, gap = 0 } = chart;
+  const margins = chart.layout?.coloraxis ? 160 : 84;
   const most = Math.max(Math.floor(width / leastWidth), 1);
   const rows = Math.ceil(panels.length / most);
   const columns = Math.ceil(panels.length / rows);
   const head = panels.some(({ title }) => title) ? 24 : 0;
-  const gaps = { x: 72, y: 62 + head + gap };
+  const gaps = { x: sharesY ? 48 : 92, y: 62 + head + gap };
   const fullWidth = Math.min(width, mostWidth ?? (isSquare ? columns * 450 : width));
-  const panelWidth = (fullWidth - 84 - (columns - 1) * gaps.x) / columns;
+  const panelWidth = (fullWidth - margins - (columns - 1) * gaps.x) / columns;
   const usual = panels.length > 1 ? 190 : Math.min(0.85 * panelWidth, 330);
   const panelHeight = height ?? (isSquare ? panelWidth : usual);
   return { rows, columns, head, gaps, panelWidth, panelHeight, fullWidth };
@@ -54,7 +57,13 @@ function placePanel(layout, panel, place, grid, sharesY) {
   const ys = span(grid.rows - 1 - row, grid.rows, grid.panelHeight, grid.gaps.y);
   const id = place > 0 ? place + 1 : "";
   const axis = ({ title = "", ...own }, domain, anchor) => {
-    return { ...axisStyle, ...own, title: { text: plain(title, 60), standoff: 8 }, domain, anchor };
+    return {
+      ...axisStyle,
+      ...own,
+      title: { text: plain(title, 60), standoff: 8, font },
+      domain,
+      anchor,
+    };
   };
   layout[`xaxis${id}`] = axis(panel.x, xs, `y${id}`);
   layout[`yaxis${id}`] = axis(
@@ -97,7 +106,7 @@ function plotOf(chart, width, isSynthetic) {
       yanchor: "bottom",
       traceorder: "normal",
       itemsizing: "trace",
-      title: { text: plain(chart.legendTitle ?? "") },
+      title: { text: plain(chart.legendTitle ?? ""), font },
     },
   });
   if (isSynthetic) {

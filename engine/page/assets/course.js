@@ -37,7 +37,11 @@ function stretchesOf(cores, model, step) {
 function timelineFigure(run) {
   if (!run.timeline) return null;
   const { seconds, pauses, models, cores, all_cores } = run.timeline;
-  const [unit, length] = seconds > 7200 ? ["h", 3600] : seconds > 180 ? ["min", 60] : ["s", 1];
+  const [unit, length] = [
+    ["h", 3600],
+    ["min", 60],
+    ["s", 1],
+  ].find(([, size]) => seconds > 2 * size) ?? ["ms", 1e-3];
   const thickness = Math.max(Math.min(18, 360 / cores.length), 6);
   const step = seconds / length / cores[0].work.length;
   const traces = models.flatMap((model, place) => {

@@ -80,3 +80,8 @@ function grouped(items, keyOf) {
   }
   return [...groups];
 }
+
+const collator = new Intl.Collator("en", { numeric: true });
+
+/** Orders numbers, or texts as people would. */
+const byValue = (one, other) => (isNumber(one) ? one - other : collator.compare(one, other));

@@ -30,7 +30,8 @@ function leaderboardSection(view) {
     column("Note", noteOf),
   ];
   const caption = sentences(
-    `${board.title}. A heading sorts by its column, and the CSV holds all rows that pass the filter.`,
+    "A heading sorts by its column, and the CSV holds all rows that pass the filter.",
+    view.scope,
     baseline &&
       `Gain is over the best baseline, ${baseline.model}, and positive where a trial is better.`,
     board.held_trials < board.all_trials &&

@@ -105,12 +105,11 @@ function showRun(place) {
   listContents();
 }
 
+const areNamedApart = distinct(page.runs.map(({ name }) => name)).length === page.runs.length;
 page.runs.forEach((run, place) => {
   run.modelPlaces = modelPlaces(run);
-  if (page.runs.some((other) => other !== run && other.name === run.name))
-    run.suffix = ` (${place + 1})`;
+  run.name += areNamedApart ? "" : ` (${place + 1})`;
 });
-page.runs.forEach((run) => (run.name += run.suffix ?? ""));
 document.body.ariaBusy = "false";
 document.body.append(element("main", {}, Object.values(parts)));
 showRun(0);

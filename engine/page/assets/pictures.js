@@ -4,12 +4,11 @@
 class PictureView {
   constructor(run, { description, x_axis, y_axis }, { traces }) {
     Object.assign(this, { run, description, traces, fields: { x: x_axis, y: y_axis } });
-    const names = distinct(
-      traces.filter((trace) => !("level" in trace)).map(({ series }) => series),
-    );
+    const namesOf = (holds) => distinct(traces.filter(holds).map(({ series }) => series));
+    const names = namesOf((trace) => !trace.is_baseline);
     const areModels = names.every((name) => run.modelPlaces.has(name));
     this.places = areModels ? run.modelPlaces : new Map(names.map((name, place) => [name, place]));
-    this.levels = distinct(traces.filter((trace) => "level" in trace).map(({ series }) => series));
+    this.baselines = namesOf((trace) => trace.is_baseline);
   }
 
   titleOf(key) {
@@ -30,7 +29,7 @@ class PictureView {
   axisOf(key, values, mostTicks) {
     const { type, levels } = this.fields[key];
     const title = this.titleOf(key);
-    const taken = distinct(values.filter(isNumber)).sort((one, other) => one - other);
+    const taken = distinct(values.filter(isNumber)).sort(byValue);
     if (type === "category") return namedAxis(title, levels, taken, 3 * mostTicks);
     if (type === "date") return { title, type, tickformat: "%e %b<br>%Y", nticks: mostTicks };
     if (type === "clock") {
@@ -41,7 +40,11 @@ class PictureView {
       return { ...ticked(title, hours, clockText), range: [hours.at(-1), first] };
     }
     if (this.description[`${key}_scale`] === "log") {
-      return logAxis(`${title}, log scale`, taken, { mostTicks });
+      const axis = logAxis(`${title}, log scale`, taken, { mostTicks });
+      const areApart = taken.every((value, at) => at === 0 || value / taken[at - 1] > 1.4);
+      return key === "x" && areApart && taken.length <= mostTicks + 1
+        ? { ...axis, ...ticked(axis.title, taken, valueText) }
+        : axis;
     }
     const areFew = key === "x" && taken.length <= 2 * mostTicks && taken.every(Number.isInteger);
     return areFew ? ticked(title, taken, valueText) : { title };
@@ -49,7 +52,7 @@ class PictureView {
 
   /** With x and y as the traces give them. `style` adds to each, given it and its colour's place. */
   plotted(own, mostTicks, style) {
-    const series = own.filter((trace) => trace.x);
+    const series = own.filter((trace) => !trace.is_baseline);
     const xs = series.flatMap(({ x }) => x);
     const hover =
       ({ series: name, x, y, value }) =>
@@ -70,17 +73,22 @@ class PictureView {
       ...style(trace, this.places.get(trace.series)),
     }));
     const guides = own
-      .filter((trace) => "level" in trace)
-      .map(({ series: name, level }) => {
-        const dash = dashes[1 + (this.levels.indexOf(name) % 3)];
-        return guide(extent(xs), [level, level], `Baseline: ${name}`, dash);
+      .filter((trace) => trace.is_baseline)
+      .map(({ series: name, level, x = extent(xs), y = [level, level] }) => {
+        const dash = dashes[1 + (this.baselines.indexOf(name) % 3)];
+        return guide(x, y, `Baseline: ${name}`, dash);
       });
-    const ys = this.traces.flatMap(({ y = [], value = [] }) => [...y, ...value]);
-    return {
-      traces: [...traces, ...guides],
-      x: this.axisOf("x", xs, mostTicks),
-      y: this.axisOf("y", ys, 6),
-    };
+    const x = this.axisOf("x", xs, mostTicks);
+    return { traces: [...traces, ...guides], x, y: this.upright(own) };
+  }
+
+  upright(own) {
+    const { kind, y_scale } = this.description;
+    const framed = y_scale === "free" ? own : this.traces;
+    const ys = framed.flatMap(({ level, y = [level], value = [] }) => [...y, ...value]);
+    const ends = framed.flatMap(({ low = [], high = [] }) => [...low, ...high]);
+    const hasIntervals = kind === "lines" && y_scale !== "log" && ends.some(isNumber);
+    return hasIntervals ? framingAxis(this.titleOf("y"), ys, ends) : this.axisOf("y", ys, 6);
   }
 
   lines(own, mostTicks) {
@@ -126,9 +134,8 @@ class PictureView {
   }
 
   /** Its cells are evenly spaced, whatever their values. */
-  heatmap([{ x, y, value }], mostTicks) {
-    const taken = (key) =>
-      distinct(this.traces.flatMap((trace) => trace[key])).sort((one, other) => one - other);
+  heatmap([{ x, y, value }], _, width) {
+    const taken = (key) => distinct(this.traces.flatMap((trace) => trace[key])).sort(byValue);
     const [xs, ys] = [taken("x"), taken("y")];
     const z = ys.map(() => xs.map(() => null));
     value.forEach((cell, at) => (z[ys.indexOf(y[at])][xs.indexOf(x[at])] = cell));
@@ -147,12 +154,15 @@ class PictureView {
       ),
       hovers: z.map((line, down) => line.map((cell, across) => hover(cell, across, down))),
       shareOf: (cell) => (cell - least) / (most - least),
-      hasRoom: xs.length <= 2.6 * mostTicks,
+      hasRoom: width / xs.length >= 26,
     });
     const fromTop = this.fields.y.type === "category" && { range: [ys.length - 0.5, -0.5] };
     return {
       traces,
-      x: { ...namedAxis(this.titleOf("x"), xNames, range(xs.length), 3 * mostTicks), tickangle: 0 },
+      x: {
+        ...namedAxis(this.titleOf("x"), xNames, range(xs.length), Math.floor(width / 26)),
+        tickangle: 0,
+      },
       y: { ...namedAxis(this.titleOf("y"), yNames), ...fromTop },
     };
   }
@@ -175,8 +185,12 @@ class PictureView {
         ? { coloraxis: heatScale(this.titleOf("value"), ...this.extentOfValues()) }
         : {},
     };
-    const mostTicks = Math.floor(gridOf(chart, width).panelWidth / 70) + 1;
-    chart.panels = groups.map(([title, own]) => ({ title, ...this[kind](own, mostTicks) }));
+    const { panelWidth } = gridOf(chart, width);
+    const mostTicks = Math.floor(panelWidth / 70) + 1;
+    chart.panels = groups.map(([title, own]) => ({
+      title,
+      ...this[kind](own, mostTicks, panelWidth),
+    }));
     return chart;
   }
 }
@@ -190,8 +204,8 @@ function dendrogramFigure(run, { description, tree }) {
     tickangle: -90,
   };
   const y = { title: "Height of the merge", rangemode: "tozero" };
-  const extent = `The last ${counted(tree.sizes.length - 1, "merge")} of a tree of ${counted(tree.rows, "row")}.`;
-  return figure(run, description.title, sentences(extent, description.caption), (width) => ({
+  const scope = `The last ${counted(tree.sizes.length - 1, "merge")} of a tree of ${counted(tree.rows, "row")}.`;
+  return figure(run, description.title, sentences(scope, description.caption), (width) => ({
     panels: [{ traces, x: { ...x, tickfont: { size: width > 600 ? 12 : 8 } }, y }],
     height: 300,
   }));
@@ -220,7 +234,12 @@ function pictureOf(run, picture) {
         shown.name &&
         (choose === "trial" ? `${shown.name}.` : `${metricLabel(choose)}: ${shown.name}.`);
       const hasIntervals = kind === "lines" && shown.traces.some(({ low }) => low?.some(isNumber));
-      const text = sentences(caption, hasIntervals && "Bars are 95% intervals.", subject, remarks);
+      const text = sentences(
+        caption,
+        hasIntervals && "Bars are 95% intervals, which the frame may cut.",
+        subject,
+        remarks,
+      );
       return figure(run, title, text, (width) => view.chartAt(width));
     },
   );

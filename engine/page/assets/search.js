@@ -18,8 +18,7 @@ function medianTrace(groups, xOf, isJoined) {
 }
 
 function effectOfLevels(view, name, trials, drawn, valueOf) {
-  const { compare } = new Intl.Collator("en", { numeric: true });
-  const groups = grouped(trials, valueOf).sort(([one], [other]) => compare(one, other));
+  const groups = grouped(trials, valueOf).sort(([one], [other]) => byValue(one, other));
   // With a value for nearly every trial, as drawn widths have, there is nothing to compare.
   if (groups.length > 3 * mostLevels) return null;
   const places = new Map(groups.map(([value], place) => [value, place]));
@@ -77,8 +76,9 @@ function effectsFigure(view) {
   });
   if (panels.length === 0) return null;
   const caption = sentences(
-    `${view.board.title}. Each point is a complete trial that has the parameter.`,
+    "Each point is a complete trial that has the parameter.",
     "Other parameters vary too, so a panel shows an association.",
+    view.scope,
     view.sampleRemark(drawn, view.models),
   );
   const isCrowded = ({ x }) => x.ticktext?.join("  ").length > 36;
@@ -92,7 +92,11 @@ function effectsFigure(view) {
 
 function progressFigure(view) {
   if (view.models.length < 3) return null;
-  const numberOf = ({ trial }) => trial;
+  // Other boards' trials would leave gaps in the numbers, but only a whole board can be counted.
+  const isWhole = view.board.held_trials === view.board.all_trials;
+  const tried = view.trials.filter(({ baseline }) => !baseline).map(({ trial }) => trial);
+  const counts = new Map(tried.sort(byValue).map((trial, place) => [trial, place + 1]));
+  const numberOf = ({ trial }) => (isWhole ? counts.get(trial) : trial);
   const inOrder = view.models.toSorted((one, other) => one.trial - other.trial);
   const records = [];
   for (const trial of inOrder) {
@@ -124,11 +128,12 @@ function progressFigure(view) {
     best,
   ];
   const caption = sentences(
-    `${view.board.title}, in the order in which they were chosen.`,
+    "Trials stand in the order in which they were chosen.",
     pruned.length > 0 && "A pruned trial has the score at which it stopped.",
+    view.scope,
     view.sampleRemark(drawn, view.models),
   );
-  const x = { title: "Trial", ...(inOrder.at(-1).trial - inOrder[0].trial < 8 && { dtick: 1 }) };
+  const x = countAxis(isWhole ? "Trials so far" : "Trial", tried.length);
   const panels = [{ traces, x, y: { title: view.scoreTitle } }];
   return figure(view.run, "Search progress", caption, () => ({ panels, height: 260 }));
 }

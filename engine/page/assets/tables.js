@@ -37,10 +37,8 @@ function testOf(word, columns) {
 
 /** Missing cells come last either way. */
 function sortedBy(rows, { value }, direction) {
-  const { compare } = new Intl.Collator("en", { numeric: true });
-  const order = (one, other) => (isNumber(one) ? one - other : compare(one, other));
   const present = rows.filter((row) => !isMissing(value(row)));
-  present.sort((one, other) => direction * order(value(one), value(other)));
+  present.sort((one, other) => direction * byValue(value(one), value(other)));
   return present.concat(rows.filter((row) => isMissing(value(row))));
 }
 
