@@ -181,7 +181,7 @@ class HeldOut {
       }
       spreads.push_back({{"metric", metric}, {"people", people}, {"bins", histogram(values)}});
       if (run_.shows_people()) {
-        spreads.back().update({{"names", names}, {"scores", rounded(values)}});
+        spreads.back().update({{"names", names}, {"scores", values}});
       }
     }
     return spreads;

@@ -16,8 +16,6 @@ function leaderboardSection(view) {
   const columns = [
     column("Trial", (trial) => trial.trial),
     column("Model", (trial) => trial.model),
-    column("Block", (trial) => (hasBlocks && !trial.baseline ? trial.block : "")),
-    ...view.parameters.map((name, place) => column(name, (trial) => trial.setting[place])),
     column(label, (trial) => trial.mean, scoreText),
     column("SD", (trial) => trial.sd, scoreText),
     column("95% low", (trial) => trial.low, scoreText),
@@ -28,6 +26,8 @@ function leaderboardSection(view) {
     column("Retimed least", retimed(0), durationText),
     column("Retimed most", retimed(1), durationText),
     column("Note", noteOf),
+    column("Block", (trial) => (hasBlocks && !trial.baseline ? trial.block : "")),
+    ...view.parameters.map((name, place) => column(name, (trial) => trial.setting[place])),
   ];
   const caption = sentences(
     "A heading sorts by its column, and the CSV holds all rows that pass the filter.",

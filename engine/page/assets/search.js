@@ -2,7 +2,7 @@
 
 const mostEffectsDrawn = 12;
 /** A number with more values has its medians taken in so many equally filled bins. */
-const mostLevels = 10;
+const mostLevels = 12;
 
 function medianTrace(groups, xOf, isJoined) {
   const y = groups.map((trials) => median(trials.map(({ mean }) => mean)));
