@@ -57,7 +57,10 @@ function showBoard() {
   const board = run.boards[chosen.board];
   const view =
     board && new BoardView(run, board, chosen.metric, Object.keys(stepNames)[chosen.step]);
-  refill(parts.answer, view ? answerSection(view) : paragraph("No trial is complete.", "verdict"));
+  refill(
+    parts.answer,
+    view ? answerSection(view) : paragraph("The run has no complete trial to rank.", "verdict"),
+  );
   refill(
     parts.board,
     view && [leaderboardSection(view), heldOutSection(view), searchSection(view)],
