@@ -180,8 +180,10 @@ class PictureWriter {
     return kind_ == "lines" && !has_line ? Json::array() : traces;
   }
 
+  /// Among lines and points, a baseline is drawn as a guide.
   bool is_baseline(const RowList& rows) const {
-    return baselines_ && mean_over(*baselines_, rows) == 1;
+    return (kind_ == "lines" || kind_ == "points") && baselines_ &&
+           mean_over(*baselines_, rows) == 1;
   }
 
   /// Whether enough people, or whatever `support` counts, stand behind these rows.
@@ -233,8 +235,7 @@ class PictureWriter {
     const std::vector<RowList> points = points_of(rows);
     if (points.empty()) {
       // A baseline has no such parameter as x, and is drawn right across.
-      const bool is_level =
-          is_baseline(rows) && kind_ != "heatmap" && !std::isnan(y_->values[rows[0]]);
+      const bool is_level = is_baseline(rows) && !std::isnan(y_->values[rows[0]]);
       return is_level ? Json{{"level", rounded(mean_over(*y_, rows))}} : Json();
     }
     is_thinned_ |= points.size() > most_points_in_trace;

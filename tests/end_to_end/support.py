@@ -32,13 +32,13 @@ def command(*arguments, ranks=0, settings=(), program="gridwalk"):
     return [*launcher, str(BUILD / program), *map(str, arguments), *changes]
 
 
-def gridwalk(*arguments, status=0, environment=None, cwd=None, timeout=120, **how):
+def gridwalk(*arguments, status=0, environment=None, cwd=None, **how):
     """Runs a command, which must end with that status, and gives its stdout and stderr."""
     result = subprocess.run(
         command(*arguments, **how),
         capture_output=True,
         text=True,
-        timeout=timeout,
+        timeout=120,
         cwd=cwd,
         env={**os.environ, **(environment or {})},
     )

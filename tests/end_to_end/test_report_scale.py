@@ -59,7 +59,8 @@ def test_a_hundred_thousand_trials(browser, tmp_path):
 def test_the_tree_of_a_million_weeks(browser, tmp_path):
     gridwalk("synth", "patterns", "--size", "paper", "--out", tmp_path / "data")
     out = tmp_path / "out.h5"
-    gridwalk("run", "patterns", "--data", tmp_path / "data", "--out", out, timeout=1200)
+    weeks = ["--only", "ward", "--set", "space.ward.period=week"]
+    gridwalk("run", "patterns", "--data", tmp_path / "data", "--out", out, *weeks)
     assert len(table(out, "linkage")) > 1_000_000
     assert_small_and_responsive(browser, page_of(out))
     heights = [y for y in traces(browser, "The top of the Ward tree")[""]["y"] if y]

@@ -53,7 +53,7 @@ class PictureView {
   /** With x and y as the traces give them. `style` adds to each, given it and its colour's place. */
   plotted(own, mostTicks, style) {
     const series = own.filter((trace) => !trace.is_baseline);
-    const xs = series.flatMap(({ x }) => x);
+    const xs = own.flatMap(({ x = [] }) => x);
     const hover =
       ({ series: name, x, y, value }) =>
       (_, at) => [
