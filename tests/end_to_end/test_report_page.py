@@ -30,7 +30,7 @@ TRADE_OFF = "Training time against score"
 
 def svg_texts(svg):
     elements = ElementTree.fromstring(svg).iter("{http://www.w3.org/2000/svg}text")
-    return ["".join(element.itertext()) for element in elements]
+    return ["".join(element.itertext()).replace("\u200b", "") for element in elements]
 
 
 def test_the_numbers_are_those_of_show(browser, visits):

@@ -3,7 +3,9 @@
 /** Plotly reads some HTML in its texts, so each name passes through here. */
 function plain(text, longest = 200) {
   const short = text.length > longest ? `${text.slice(0, longest - 1)}…` : text;
-  return short.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
+  // Its SVG export decodes entities once more, unless a space of no width breaks them.
+  const broken = short.replace(/&(?=#?\w+;)/g, "&\u200b");
+  return broken.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
 }
 
 // Okabe and Ito's colours, without their pale yellow. Shapes and dashes repeat what colours say.
