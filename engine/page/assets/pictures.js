@@ -199,14 +199,12 @@ function dendrogramFigure(run, { description, tree }) {
   const traces = [
     { mode: "lines", x: tree.x, y: tree.y, line: { color: ink, width: 1.3 }, hoverinfo: "y" },
   ];
-  const x = {
-    ...namedAxis("Rows in the branch", tree.sizes.map(countText), undefined, 30),
-    tickangle: -90,
-  };
+  const sizes = tree.sizes.map(countText);
+  const xAt = (width) => namedAxis("Rows in the branch", sizes, undefined, width > 600 ? 30 : 15);
   const y = { title: "Height of the merge", rangemode: "tozero" };
   const scope = `The last ${counted(tree.sizes.length - 1, "merge")} of a tree of ${counted(tree.rows, "row")}.`;
   return figure(run, description.title, sentences(scope, description.caption), (width) => ({
-    panels: [{ traces, x: { ...x, tickfont: { size: width > 600 ? 12 : 8 } }, y }],
+    panels: [{ traces, x: { ...xAt(width), tickangle: -90 }, y }],
     height: 300,
   }));
 }
