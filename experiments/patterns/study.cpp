@@ -5,6 +5,7 @@
 
 #include <fmt/ranges.h>
 
+#include "engine/page/pictures.hpp"
 #include "engine/study/error.hpp"
 #include "experiments/patterns/describe.hpp"
 #include "experiments/patterns/protocol.hpp"
@@ -21,6 +22,9 @@ namespace {
 
 constexpr std::string_view builtin_spec =
 #include "experiments/patterns/spec.toml.inc"
+    ;
+constexpr std::string_view pictures =
+#include "experiments/patterns/pictures.toml.inc"
     ;
 
 MissingDays missing_days_of(const Options& data) {
@@ -93,6 +97,7 @@ class PatternsStudy final : public ClusteringStudy {
                         .sampled = static_cast<std::size_t>(evaluation().integer("sampled_parts")),
                         .seed = seed()},
                        resources));
+    tables.push_back(pictures_table(pictures));
     std::erase_if(tables, [](const Table& table) { return table.rows() == 0; });
     return tables;
   }
