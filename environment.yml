@@ -1,10 +1,14 @@
-channels: [conda-forge]
+# All that it takes to build and test gridwalk without root. See docs/install.md.
+name: gridwalk
+channels: [conda-forge, nodefaults]
 dependencies:
   - benchmark
+  - ccache
   - cereal
   - cli11
   - cmake
   - eigen=5
+  - expat
   - fmt>=11
   - gmock
   - gtest
@@ -19,5 +23,12 @@ dependencies:
   - onednn
   - openmpi=5
   - pkg-config
+  - plotly
   - tomlplusplus
   - xxhash
+  # For the tests alone.
+  - h5py
+  - pandas
+  - pytest
+  - scikit-learn
+  - selenium

@@ -24,8 +24,12 @@ find_library(DNNL_LIBRARY dnnl REQUIRED)
 add_library(oneDNN UNKNOWN IMPORTED)
 set_target_properties(oneDNN PROPERTIES IMPORTED_LOCATION ${DNNL_LIBRARY}
                       INTERFACE_INCLUDE_DIRECTORIES ${DNNL_INCLUDE_DIR})
+file(STRINGS ${DNNL_INCLUDE_DIR}/oneapi/dnnl/dnnl_version.h DNNL_VERSION
+     REGEX "^#define DNNL_VERSION_(MAJOR|MINOR|PATCH) ")
+string(REGEX MATCHALL "[0-9]+" DNNL_VERSION "${DNNL_VERSION}")
+list(JOIN DNNL_VERSION . DNNL_VERSION)
 
 # The versions that can change a score or a timing. MPI and HDF5 report their own.
-list(APPEND gridwalk_libraries "${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}"
-     "Highway ${hwy_VERSION}" "Eigen ${Eigen3_VERSION}" "Abseil ${absl_VERSION}")
-list(APPEND gridwalk_libraries "XGBoost ${xgboost_VERSION}")
+set(gridwalk_libraries "${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}"
+    "oneDNN ${DNNL_VERSION}" "Highway ${hwy_VERSION}" "Eigen ${Eigen3_VERSION}"
+    "XGBoost ${xgboost_VERSION}" "Boost ${Boost_VERSION}" "Abseil ${absl_VERSION}")

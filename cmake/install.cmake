@@ -1,9 +1,29 @@
-# The program, and the package from which an outside project builds its own study.
+# Two components: `program`, with its manuals, and `library`, from which an outside project builds
+# its own study.
 include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
-set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/gridwalk)
 
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME program)
+# Libraries from conda or from a cluster's modules are then found in a job that has loaded none.
+set_target_properties(gridwalk PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS gridwalk)
+
+# Installs what `gridwalk COMMAND` prints, as the file FOLDER/NAME.
+function(gridwalk_install_output command folder name)
+  set(output ${PROJECT_BINARY_DIR}/generated/${command})
+  install(CODE "execute_process(COMMAND \"$<TARGET_FILE:gridwalk>\" ${command}
+                                OUTPUT_FILE \"${output}\" COMMAND_ERROR_IS_FATAL ANY)")
+  install(FILES ${output} DESTINATION ${folder} RENAME ${name})
+endfunction()
+gridwalk_install_output(manual ${CMAKE_INSTALL_MANDIR}/man1 gridwalk.1)
+gridwalk_install_output(completion ${CMAKE_INSTALL_DATADIR}/bash-completion/completions gridwalk)
+
+# Laid out as in the checkout, so that the pages' links hold.
+install(FILES README.md CHANGELOG.md LICENSE TYPE DOC)
+install(DIRECTORY docs examples hdf5-schemas TYPE DOC PATTERN __pycache__ EXCLUDE)
+
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME library)
+set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/gridwalk)
 install(TARGETS gridwalk_kernels gridwalk_engine gridwalk_toolkit EXPORT gridwalk-targets
         INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/gridwalk)
 install(DIRECTORY kernels engine DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/gridwalk
@@ -15,3 +35,5 @@ install(EXPORT gridwalk-targets NAMESPACE gridwalk:: DESTINATION ${package_folde
 write_basic_package_version_file(gridwalk-config-version.cmake COMPATIBILITY SameMinorVersion)
 install(FILES cmake/gridwalk-config.cmake cmake/dependencies.cmake
         ${PROJECT_BINARY_DIR}/gridwalk-config-version.cmake DESTINATION ${package_folder})
+
+include(${CMAKE_CURRENT_LIST_DIR}/package.cmake)
