@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "engine/cli/commands.hpp"
+#include "engine/cli/guides.hpp"
 #include "engine/cli/model_commands.hpp"
 #include "engine/report/console.hpp"
 #include "engine/report/run_progress.hpp"
@@ -35,12 +36,14 @@ class CommandLine {
   explicit CommandLine(const std::vector<StudyDefinition>& studies) : studies_(studies) {
     app_.require_subcommand(1);
     app_.footer(overview());
-    app_.set_version_flag("--version", version);
+    app_.set_version_flag("--version", version,
+                          "Print the version, the instruction set in use and the libraries");
     add_sweep_commands();
     add_submit_command();
     add_study_commands();
     add_result_commands();
     add_model_commands();
+    add_guide_commands();
   }
 
   int run(int argc, char** argv) {
@@ -269,6 +272,14 @@ class CommandLine {
     again.add_option("--repeats", retime_.repeats, "The timed runs of each trial")
         ->capture_default_str()
         ->check(CLI::Range(1, 10'000));
+  }
+
+  void add_guide_commands() {
+    add_command("manual", "Print the manual page", "gridwalk manual | man -l -",
+                [this] { std::cout << manual_page(app_, build_attributes().at("version")); });
+    add_command("completion", "Print the script for Bash that completes commands and options",
+                "gridwalk completion > ~/.local/share/bash-completion/completions/gridwalk",
+                [this] { std::cout << completion_script(app_, studies_); });
   }
 
   const std::vector<StudyDefinition>& studies_;
