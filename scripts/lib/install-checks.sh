@@ -66,7 +66,7 @@ check_exchange() {
   as_conda_user scripts/demo
   use_packages build test
   build gridwalk
-  GRIDWALK_OTHER_BUILD=$work/conda/gridwalk/build run_pytest tests/end_to_end/test_stored_files.py
+  GRIDWALK_OTHER_BUILD=$work/conda/gridwalk/build run_pytest tests/end_to_end/between_builds.py
 }
 
 # Built from a git URL and installed, gridwalk runs with the clone gone.
