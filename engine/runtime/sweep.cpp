@@ -14,8 +14,8 @@
 #include "engine/runtime/coordinator.hpp"
 #include "engine/runtime/experiment.hpp"
 #include "engine/runtime/limits.hpp"
-#include "engine/study/calendar_time.hpp"
 #include "engine/runtime/refit.hpp"
+#include "engine/study/calendar_time.hpp"
 #include "engine/study/error.hpp"
 #include "engine/study/host.hpp"
 #include "kernels/core/stop.hpp"
@@ -228,6 +228,7 @@ class Sweep {
                       agenda_->cut_short_by()));
     }
     if (is_up_to_date_) {
+      store_->discard_journal();
       say(fmt::format("{} already holds all that the spec asks for.", output));
     } else {
       write("finished", experiment_.study->summarise(agenda_->complete_trials(), resources()));
