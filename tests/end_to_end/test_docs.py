@@ -1,4 +1,4 @@
-"""The commands that the manual shows, in order, on synthetic data and with the sweeps made small."""
+"""The commands that the manual shows, in order, on synthetic data and with small sweeps."""
 
 import os
 import re

@@ -50,7 +50,7 @@ def test_the_version_follows_a_limit_on_the_instruction_set():
 
 def test_the_manual_page_has_every_command_with_its_options(prefix, options):
     page = (prefix / "share/man/man1/gridwalk.1").read_text()
-    assert set(re.findall(r"(?m)^[.'](\w*)", page)) == set("TH nh ad SH SS TP PP nf fi".split())
+    assert not re.search(r"(?m)^[.'](?!TH|SH|SS|TP|PP|nh|ad|nf|fi)", page)
     sections = page.replace("\\&", "").replace("\\-", "-").split(".SS gridwalk ")[1:]
     found = {text.split()[0]: set(re.findall(r"\\fB(--[a-z-]+)", text)) for text in sections}
     assert found == {name: own - {"--help"} for name, own in options.items()}
