@@ -2,7 +2,7 @@ find_package(GTest REQUIRED CONFIG)
 
 # Each folder of *_test.cpp files is one program: kernels/core becomes kernels_core_test.
 # It links only the layer that it tests.
-function(gridwalk_tests root layer)
+function(gridwalk_tests root layer main)
   file(GLOB_RECURSE tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ${root}/*_test.cpp)
   list(TRANSFORM tests REPLACE "/[^/]*$" "" OUTPUT_VARIABLE folders)
   list(REMOVE_DUPLICATES folders)
@@ -10,7 +10,7 @@ function(gridwalk_tests root layer)
     string(REPLACE "/" "_" name ${folder}_test)
     file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
     add_executable(${name} ${sources})
-    target_link_libraries(${name} PRIVATE ${layer} GTest::gmock GTest::gtest_main)
+    target_link_libraries(${name} PRIVATE ${layer} GTest::gmock ${main})
     gridwalk_join_sources(${name})
     # Assertion macros compile several times faster this way.
     target_compile_options(${name} PRIVATE -O1)
@@ -18,9 +18,18 @@ function(gridwalk_tests root layer)
   endforeach()
 endfunction()
 
-gridwalk_tests(kernels gridwalk::kernels)
-gridwalk_tests(engine gridwalk::engine)
-gridwalk_tests(experiments gridwalk::studies)
+add_library(kernel_main OBJECT support/kernel_main.cpp)
+target_link_libraries(kernel_main PRIVATE gridwalk::kernels GTest::gtest)
+
+gridwalk_tests(kernels gridwalk::kernels kernel_main)
+gridwalk_tests(engine gridwalk::engine GTest::gtest_main)
+gridwalk_tests(experiments gridwalk::studies GTest::gtest_main)
+
+# oneDNN chooses its own instructions, once in a process. Other processors ignore this limit.
+foreach(limit SSE41 AVX2)
+  add_test(NAME kernels/core:${limit} COMMAND kernels_core_test --gtest_brief=1)
+  set_tests_properties(kernels/core:${limit} PROPERTIES ENVIRONMENT DNNL_MAX_CPU_ISA=${limit})
+endforeach()
 
 # The engine with a study that misbehaves on request, for the tests in end_to_end/.
 add_executable(mock_gridwalk end_to_end/mock_main.cpp)
