@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import shutil
 import subprocess
 import tempfile
 from pathlib import Path
@@ -15,6 +16,9 @@ SWEEP = ["space.plain.x=[1,2,3,4,5,6,7,8,9,10]", "space.plain.seconds=0.1", "eva
 @pytest.fixture
 def slurm():
     """The variables of a running cluster. Its folder is short, since sockets lie in it."""
+    path = os.environ["PATH"] + ":/usr/sbin"
+    if not all(shutil.which(name, path=path) for name in ("slurmctld", "slurmd", "munged")):
+        pytest.skip("no Slurm daemons")
     with tempfile.TemporaryDirectory() as folder:
         cluster = ROOT / "slurm/local-cluster"
         lines = subprocess.check_output([cluster, "start", folder], text=True)
