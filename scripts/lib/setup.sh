@@ -124,4 +124,6 @@ use_local_mpi() {
   export OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
   export OMPI_MCA_pml=ob1 OMPI_MCA_btl=^ofi,openib,uct,usnic
   export OMPI_MCA_btl_tcp_if_include=lo OMPI_MCA_oob_tcp_if_include=lo
+  # UCX is then unused, but conda-forge's would spend half a second on its hooks at each start.
+  export UCX_MEM_EVENTS=no
 }

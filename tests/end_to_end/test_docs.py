@@ -59,8 +59,8 @@ class Reader:
 
     def provide_result(self, name):
         if not (self.folder / name).exists():
-            study = Path(name).stem if Path(name).stem in STUDIES else "table"
-            gridwalk("run", study, "--out", name, *smaller(study), cwd=self.folder)
+            self.study = self.study or Path(name).stem
+            gridwalk("run", self.study, "--out", name, *smaller(self.study), cwd=self.folder)
 
     def type(self, line):
         call = CALL.match(line)
