@@ -17,7 +17,7 @@ enter_work_folder() {
 # Brings the clone in FOLDER to the last commit, making it if need be.
 clone_into() {
   [[ -d $1 ]] || git clone --quiet "file://$PWD" "$1"
-  git -C "$1" fetch --quiet origin HEAD
+  git -C "$1" fetch --quiet "file://$PWD" HEAD
   git -C "$1" checkout --quiet --force FETCH_HEAD
 }
 
