@@ -210,8 +210,9 @@ Cohort put_on_grid(RawCohort raw, const Options& data, int threads, ConstantSign
   parallel_for(cohort.people.size(), threads, [&](std::size_t index) {
     Person& person = cohort.people[index];
     person.step_minutes = cohort.step_minutes;
-    interpolated[index] = fill_grid(person, std::exchange(raw.people.at(person.name), {}),
-                                    data.text("absent_steps") == "zero");
+    interpolated[index] =
+        fill_grid(person, std::exchange(raw.people.at(person.name), {}),
+                  data.text("absent_steps") == "zero" || raw.exported.contains(person.name));
   });
 
   std::size_t slots = 0;

@@ -9,10 +9,12 @@
 
 #include <fmt/ranges.h>
 
+#include "engine/study/hash.hpp"
 #include "experiments/toolkit/input/dictionary.hpp"
 #include "experiments/toolkit/input/participants.hpp"
 #include "experiments/toolkit/input/table.hpp"
 #include "experiments/toolkit/input/times.hpp"
+#include "experiments/toolkit/input/trackers.hpp"
 
 namespace gridwalk::activeness {
 namespace {
@@ -24,7 +26,7 @@ constexpr Role start_role{"start", "start start_time start_date"};
 constexpr Role end_role{"end", "end end_time end_date"};
 
 constexpr std::int64_t longest_span = 31 * seconds_per_day;
-constexpr double largest_value = 1e9;
+constexpr PerSignal<Quantity> quantities{Quantity::heart_rate, Quantity::steps, Quantity::calories};
 
 struct Counts {
   std::size_t rows = 0;
@@ -33,11 +35,10 @@ struct Counts {
   std::size_t copies = 0;
   std::size_t conflicts = 0;
   std::size_t coarser = 0;
+  std::size_t counted_twice = 0;
 };
 
 struct FileReadings {
-  /// Empty if the file has a participant column.
-  std::filesystem::path named_by_path;
   Dictionary names;
   std::vector<Readings> people;
   Counts counts;
@@ -103,6 +104,60 @@ void infer_spans(std::vector<Reading>& readings) {
   }
 }
 
+/// Each device has its own usual span. Gives the number of totals that it left out.
+std::size_t settle_devices(std::vector<Reading>& totals) {
+  std::map<std::uint32_t, std::vector<Reading>> of_device;
+  for (const Reading& total : std::exchange(totals, {})) {
+    of_device[total.device].push_back(total);
+  }
+  for (auto& [device, own] : of_device) {
+    infer_spans(own);
+    totals.insert(totals.end(), own.begin(), own.end());
+  }
+  const std::size_t all = totals.size();
+  count_once(totals);
+  return all - totals.size();
+}
+
+void settle_spans(FileReadings& file, bool has_devices) {
+  for (Readings& person : file.people) {
+    for (const Signal signal : all_signals) {
+      if (has_devices && is_total(signal)) {
+        file.counts.counted_twice += settle_devices(person[signal]);
+      } else {
+        infer_spans(person[signal]);
+      }
+    }
+  }
+}
+
+FileReadings readings_of_export(const std::string& name, Measurements& measurements) {
+  FileReadings file;
+  file.names.code(name);
+  Readings& person = file.people.emplace_back();
+  for (const Signal signal : all_signals) {
+    person[signal] = std::move(measurements.of(quantities[signal]));
+  }
+  file.counts.no_pulse =
+      std::erase_if(person[heart_rate], [](const Reading& one) { return one.value == 0; });
+  infer_spans(person[heart_rate]);
+  return file;
+}
+
+ExportNeeds export_needs(const Options& data) {
+  ExportNeeds needs;
+  for (const Signal signal : all_signals) {
+    if (std::ranges::count(data.texts("signals"), signal_names[signal]) > 0) {
+      needs.quantities.push_back(quantities[signal]);
+    }
+  }
+  if (data.has("step_minutes")) {
+    needs.longest_span =
+        std::max(needs.longest_span, data.integer("step_minutes") * seconds_per_minute);
+  }
+  return needs;
+}
+
 FileReadings read_file(const TextTable& table, const Texts& wanted) {
   const auto columns = signal_columns(table, wanted);
   const ParticipantReader participants(table);
@@ -113,19 +168,22 @@ FileReadings read_file(const TextTable& table, const Texts& wanted) {
     ends.emplace(table, *end, table.find(date_role));
   }
 
-  FileReadings file{.named_by_path = participants.column() ? "" : table.path()};
+  const auto devices = table.find(device_role);
+
+  FileReadings file;
   for (RowCursor row = table.rows(); row.next(); ++file.counts.rows) {
     const auto time = times.read(row);
     if (!time) {
       ++file.counts.untimed;
       continue;
     }
-    const std::uint32_t person = file.names.code(participants.read(row));
+    const std::uint32_t person = participants.code(row, file.names);
     file.people.resize(file.names.size());
     const std::int32_t span = stated_span(row, ends, *time);
+    const std::uint32_t device = devices ? stable_hash(row.text(*devices)) : 0;
     for (const Signal signal : all_signals) {
       const double value = columns[signal] ? row.number(*columns[signal]) : NAN;
-      if (value < 0 || value > largest_value) {
+      if (value < 0 || value > largest_measurement) {
         row.fail(*columns[signal],
                  fmt::format("{} is no possible value of {}; leave a missing one empty",
                              quote(row.text(*columns[signal])), signal_names[signal]));
@@ -133,15 +191,13 @@ FileReadings read_file(const TextTable& table, const Texts& wanted) {
       if (signal == heart_rate && value == 0) {
         ++file.counts.no_pulse;
       } else if (!std::isnan(value)) {
-        file.people[person][signal].push_back({time->utc, static_cast<float>(value),
-                                               is_total(signal) ? span : 0,
-                                               static_cast<std::int32_t>(time->local - time->utc)});
+        file.people[person][signal].push_back(
+            {time->utc, static_cast<float>(value), is_total(signal) ? span : 0,
+             static_cast<std::int32_t>(time->local - time->utc), device});
       }
     }
   }
-  for (Readings& person : file.people) {
-    std::ranges::for_each(person, infer_spans);
-  }
+  settle_spans(file, devices.has_value());
   return file;
 }
 
@@ -189,12 +245,10 @@ std::vector<Reading> join(const std::vector<std::vector<Reading>*>& pieces, Sign
   return all;
 }
 
-Texts describe(const Counts& counts, std::size_t files, const Texts& passed_over) {
-  Texts notes{
-      fmt::format("Read {} rows from {} file{}.", counts.rows, files, files > 1 ? "s" : "")};
-  for (const std::string& reason : passed_over) {
-    notes.push_back(fmt::format("Passed over {}.", reason));
-  }
+Texts describe(const Counts& counts, const TrackerData& files) {
+  Texts notes{fmt::format("Read {} rows from {} file{}.", counts.rows + files.records,
+                          files.files_read, files.files_read > 1 ? "s" : "")};
+  notes.insert(notes.end(), files.notes.begin(), files.notes.end());
   const auto note = [&](std::size_t count, std::string_view what) {
     if (count > 0) {
       notes.push_back(fmt::format("{}: {}.", what, count));
@@ -203,6 +257,7 @@ Texts describe(const Counts& counts, std::size_t files, const Texts& passed_over
   note(counts.untimed, "Rows left out for having no time");
   note(counts.no_pulse, "Heart rates of 0, taken as missing");
   note(counts.coarser, "Totals left out as coarser than the person's others, or of unknown span");
+  note(counts.counted_twice, "Totals left out as copies, or as another device counted more");
   note(counts.copies, "Copies of a reading, counted once");
   note(counts.conflicts, "Times with different readings of one signal, which were averaged");
   return notes;
@@ -230,15 +285,17 @@ RawCohort read_people(const Options& data, Sources& sources, int threads) {
     throw InputError("data.signals names no signal");
   }
   const DataOptions options = read_data_options(
-      data, {signal_roles[0], signal_roles[1], signal_roles[2], start_role, end_role});
-  const std::vector<InputFile> paths = find_files(options.paths);
+      data, {signal_roles[0], signal_roles[1], signal_roles[2], start_role, end_role, device_role});
+  const TrackerFiles paths(options);
   std::vector<FileReadings> files(paths.size());
-  const Texts passed_over = for_each_table(
-      paths, options, sources, threads,
+  TrackerData found = paths.read(
+      export_needs(data), sources, threads,
       [&](std::size_t index, const TextTable& table) { files[index] = read_file(table, wanted); });
-  std::vector<std::filesystem::path> named_by_path(files.size());
-  std::ranges::transform(files, named_by_path.begin(), &FileReadings::named_by_path);
-  check_participants_of(named_by_path, options, sources);
+  RawCohort cohort;
+  for (auto& [name, measurements] : found.exported) {
+    files.push_back(readings_of_export(name, measurements));
+    cohort.exported.insert(name);
+  }
 
   Counts counts;
   std::map<std::pair<std::string, Signal>, std::vector<std::vector<Reading>*>> pieces;
@@ -246,6 +303,7 @@ RawCohort read_people(const Options& data, Sources& sources, int threads) {
     counts.rows += file.counts.rows;
     counts.untimed += file.counts.untimed;
     counts.no_pulse += file.counts.no_pulse;
+    counts.counted_twice += file.counts.counted_twice;
     for (std::size_t person = 0; person < file.people.size(); ++person) {
       for (const Signal signal : all_signals) {
         if (std::vector<Reading>& piece = file.people[person][signal]; !piece.empty()) {
@@ -254,7 +312,6 @@ RawCohort read_people(const Options& data, Sources& sources, int threads) {
       }
     }
   }
-  RawCohort cohort;
   for (const auto& [key, some] : pieces) {
     cohort.people[key.first][key.second] = join(some, key.second, counts);
   }
@@ -269,7 +326,7 @@ RawCohort read_people(const Options& data, Sources& sources, int threads) {
                       options.paths[0].string(), quote(named->second), named->first));
     }
   }
-  cohort.notes = describe(counts, paths.size() - passed_over.size(), passed_over);
+  cohort.notes = describe(counts, found);
   return cohort;
 }
 

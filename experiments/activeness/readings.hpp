@@ -2,29 +2,27 @@
 
 #include <cstdint>
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "engine/study/parameter.hpp"
 #include "engine/study/sources.hpp"
 #include "experiments/activeness/signals.hpp"
+#include "experiments/toolkit/input/measurements.hpp"
 
 namespace gridwalk::activeness {
 
-struct Reading {
-  std::int64_t utc = 0;
-  float value = 0;
-  /// The span that a total covers, from `utc` on. For a heart rate, the usual time to the next.
-  std::int32_t seconds = 0;
-  /// The local clock less UTC, in seconds.
-  std::int32_t offset = 0;
-};
+/// For a heart rate, `seconds` is the usual time to the next.
+using Reading = Measurement;
 
 /// In order of time, and each time once.
 using Readings = PerSignal<std::vector<Reading>>;
 
 struct RawCohort {
   std::map<std::string, Readings> people;
+  /// Those with an export, which has no record for a time with no steps.
+  std::set<std::string> exported;
   Texts notes;
 };
 

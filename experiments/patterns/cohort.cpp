@@ -9,7 +9,7 @@
 #include <fmt/format.h>
 
 #include "experiments/patterns/read.hpp"
-#include "experiments/toolkit/input/participants.hpp"
+#include "experiments/toolkit/input/trackers.hpp"
 #include "kernels/cluster/blocks.hpp"
 
 namespace gridwalk::patterns {
@@ -61,8 +61,8 @@ Day total_of(std::span<const Entry> entries) {
   return total;
 }
 
-/// Files with different headers, such as a daily and an hourly export, count the same steps twice.
-/// So only the kind of file with the most steps speaks for a day.
+/// Files with different headers, such as a daily and an hourly export, count the same steps twice,
+/// as do a phone and a watch. So only the one with the most steps speaks for a day.
 std::span<const Entry> fullest_account(std::span<const Entry> day) {
   const auto fullness = [](std::span<const Entry> entries) {
     const Day total = total_of(entries);
@@ -149,19 +149,18 @@ TypeLists join_types(std::vector<Log>& logs) {
 
 std::vector<Log> read_logs(const DataOptions& options, Sources& sources, int threads,
                            Texts& notes) {
-  const auto files = find_files(options.paths);
+  constexpr std::int64_t longest_day = 25 * seconds_per_hour;
+  const TrackerFiles files(options);
   std::vector<std::vector<Log>> by_file(files.size());
-  std::vector<std::filesystem::path> named_by_path(files.size());
-  const Texts passed_over = for_each_table(files, options, sources, threads,
-                                           [&](std::size_t file, const TextTable& table) {
-                                             by_file[file] = read_log(table, threads);
-                                             if (!ParticipantReader(table).column()) {
-                                               named_by_path[file] = table.path();
-                                             }
-                                           });
-  check_participants_of(named_by_path, options, sources);
+  const TrackerData found = files.read(
+      {{Quantity::steps}, longest_day}, sources, threads,
+      [&](std::size_t file, const TextTable& table) { by_file[file] = read_log(table, threads); });
+  const Texts& passed_over = found.passed_over;
   std::vector<Log> logs;
-  std::size_t rows = 0;
+  for (const auto& [name, measurements] : found.exported) {
+    logs.push_back(log_of_export(name, measurements.of(Quantity::steps)));
+  }
+  std::size_t rows = found.records;
   std::size_t undated = 0;
   for (auto& parts : by_file) {
     for (Log& log : parts) {
@@ -177,11 +176,8 @@ std::vector<Log> read_logs(const DataOptions& options, Sources& sources, int thr
                                        options.paths.front().string())
                          : passed_over.front());
   }
-  notes.push_back(
-      fmt::format("Rows of steps read: {}. Files: {}.", rows, files.size() - passed_over.size()));
-  for (const std::string& reason : passed_over) {
-    notes.push_back(fmt::format("Passed over {}.", reason));
-  }
+  notes.push_back(fmt::format("Rows of steps read: {}. Files: {}.", rows, found.files_read));
+  notes.insert(notes.end(), found.notes.begin(), found.notes.end());
   if (undated > 0) {
     notes.push_back(fmt::format("Rows left out for having no date: {}.", undated));
   }
@@ -215,9 +211,10 @@ Cohort read_cohort(const Options& data, Sources& sources, int threads) {
         fmt::format("Exact duplicate rows, counted once: {}.", repeats.rows.load()));
   }
   if (repeats.days > 0) {
-    cohort.notes.push_back(fmt::format(
-        "Days found in files with different headers, and taken from the one with most steps: {}.",
-        repeats.days.load()));
+    cohort.notes.push_back(
+        fmt::format("Days found in files with different headers or on several devices, and taken "
+                    "from the one with most steps: {}.",
+                    repeats.days.load()));
   }
 
   const std::size_t left_out = std::erase_if(cohort.people, [](const Person& person) {

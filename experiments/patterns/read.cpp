@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <optional>
 
 #include <absl/strings/ascii.h>
@@ -60,7 +61,7 @@ class LogReader {
     Log log{.has_active_minutes = !minutes_.empty()};
     std::optional<TimeReader> times = times_;
     while (row.next()) {
-      const std::uint32_t person = log.people.code(participants_.read(row));
+      const std::uint32_t person = participants_.code(row, log.people);
       log.traits.resize(log.people.size());
       read_traits(row, log.traits[person]);
       if (times) {
@@ -75,6 +76,7 @@ class LogReader {
   void find_log_columns(const TextTable& table) {
     times_.emplace(table);
     type_ = table.find(type_role);
+    device_ = table.find(device_role);
     if (const auto total = table.find(minutes_role)) {
       minutes_ = {*total};
     } else {
@@ -127,6 +129,9 @@ class LogReader {
                 .steps = static_cast<float>(amount(row, *steps_)),
                 .types = log.type_cells.code(type_ ? row.label(*type_) : ""),
                 .rest = static_cast<std::uint32_t>(time->utc * 1'000 + time->millisecond)};
+    if (device_) {
+      entry.layout += stable_hash(row.text(*device_));
+    }
     for (const std::size_t column : minutes_) {
       entry.active_minutes += amount(row, column);
     }
@@ -146,6 +151,7 @@ class LogReader {
   std::optional<std::size_t> gender_;
   std::optional<TimeReader> times_;
   std::optional<std::size_t> type_;
+  std::optional<std::size_t> device_;
   std::vector<std::size_t> minutes_;
   /// Each column with no role, and the hash of its name.
   std::vector<std::pair<std::size_t, std::uint64_t>> others_;
@@ -155,7 +161,8 @@ class LogReader {
 }  // namespace
 
 std::vector<Role> log_roles() {
-  return {steps_role, age_role, gender_role, type_role, minutes_role, vigorous_role, moderate_role};
+  return {steps_role,   age_role,      gender_role,   type_role,
+          minutes_role, vigorous_role, moderate_role, device_role};
 }
 
 std::vector<Log> read_log(const TextTable& table, int threads) {
@@ -165,6 +172,22 @@ std::vector<Log> read_log(const TextTable& table, int threads) {
   parallel_for(parts.size(), threads,
                [&](std::size_t part) { logs[part] = reader.read(parts[part]); });
   return logs;
+}
+
+Log log_of_export(const std::string& person, const std::vector<Measurement>& steps) {
+  std::map<std::int32_t, double> of_day;
+  for (const Measurement& total : steps) {
+    of_day[floor_divide(total.utc + total.offset, seconds_per_day)] += total.value;
+  }
+  Log log;
+  log.people.code(person);
+  log.traits.emplace_back();
+  for (const auto& [day, sum] : of_day) {
+    log.entries.push_back(
+        {.day = day, .steps = static_cast<float>(sum), .types = log.type_cells.code("")});
+  }
+  log.runs.push_back({.count = static_cast<std::uint32_t>(log.entries.size())});
+  return log;
 }
 
 }  // namespace gridwalk::patterns

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "experiments/toolkit/input/dictionary.hpp"
+#include "experiments/toolkit/input/measurements.hpp"
 #include "experiments/toolkit/input/table.hpp"
 
 namespace gridwalk::patterns {
@@ -13,7 +14,7 @@ namespace gridwalk::patterns {
 /// One row of a log. Two are equal if their rows are.
 struct Entry {
   std::int32_t day;
-  std::uint32_t layout;  ///< a hash of the file's header
+  std::uint32_t layout;  ///< a hash of the file's header, and of the row's device
   float steps;
   float active_minutes;
   std::uint32_t types;  ///< the code of the cell, which may list several
@@ -49,5 +50,9 @@ std::vector<Role> log_roles();
 
 /// Reads a file of steps, or one that only gives people's age or gender.
 std::vector<Log> read_log(const TextTable& table, int threads);
+
+/// An entry for each day of the steps that a person's export holds. A total counts for the day on
+/// which it starts.
+Log log_of_export(const std::string& person, const std::vector<Measurement>& steps);
 
 }  // namespace gridwalk::patterns

@@ -182,12 +182,12 @@ void take_target(FrameColumn& target, const Options& data, const std::string& pl
 void take_participants(const Frame& frame, const Roles& roles, const Options& data,
                        Dataset& dataset) {
   Texts names = levels_in_use(frame.participant);
-  if (roles.participant.empty() && names.size() == 1) {
+  if (!roles.row_names.empty() || only_numbers_rows(names.size(), frame, roles, data)) {
+    dataset.notes.push_back(fmt::format("Column {} names each row once, so it is left out.",
+                                        quote(roles.row_names + roles.participant)));
     return;
   }
-  if (only_numbers_rows(names.size(), frame, roles, data)) {
-    dataset.notes.push_back(
-        fmt::format("Column {} names each row once, so it is left out.", quote(roles.participant)));
+  if (roles.participant.empty() && names.size() == 1) {
     return;
   }
   if (!roles.participant.empty()) {
@@ -245,7 +245,7 @@ void take_times(const Frame& frame, const Roles& roles, const Zone& zone, Datase
       quote(roles.time)));
 }
 
-void take_inputs(std::span<FrameColumn> columns, Dataset& dataset) {
+void take_inputs(std::span<FrameColumn> columns, const Roles& roles, Dataset& dataset) {
   Texts numbers;
   Texts categories;
   Texts blank;
@@ -268,6 +268,7 @@ void take_inputs(std::span<FrameColumn> columns, Dataset& dataset) {
   list("Inputs read as numbers", numbers);
   list("Inputs read as categories", categories);
   list("Columns left out as empty", blank);
+  list("Columns left out by data.ignore or data.inputs, or as row numbers", roles.left_out);
 }
 
 }  // namespace
@@ -345,7 +346,7 @@ Dataset read_dataset(const Options& data, Sources& sources, int threads, bool sp
     }
     dataset.observations.horizon_seconds = horizon_of(data.text("horizon"), roles.counted_time);
   }
-  take_inputs(std::span(frame.columns).subspan(roles.counted_time ? 2 : 1), dataset);
+  take_inputs(std::span(frame.columns).subspan(roles.counted_time ? 2 : 1), roles, dataset);
   if (dataset.inputs.empty()) {
     throw InputError(fmt::format("{}: no column is left as an input", path.string()));
   }

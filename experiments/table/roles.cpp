@@ -104,7 +104,28 @@ void refuse_serial_dates(const TextTable& table, const FramePlan& plan) {
   }
 }
 
+/// Row numbers mostly do, and then no set of them is needed.
+bool ascends(const TextTable& table, std::size_t column) {
+  std::string last;
+  for (RowCursor row = table.rows(); row.next();) {
+    const std::string_view cell = row.text(column);
+    if (std::pair(cell.size(), cell) <= std::pair(last.size(), std::string_view(last))) {
+      return false;
+    }
+    last = cell;
+  }
+  return true;
+}
+
+bool has_two_rows(const TextTable& table) {
+  RowCursor row = table.rows();
+  return row.next() && row.next();
+}
+
 bool differs_in_every_row(const TextTable& table, std::size_t column) {
+  if (ascends(table, column)) {
+    return has_two_rows(table);
+  }
   Dictionary names;
   std::size_t rows = 0;
   for (RowCursor row = table.rows(); row.next(); ++rows) {
@@ -112,7 +133,29 @@ bool differs_in_every_row(const TextTable& table, std::size_t column) {
       return false;
     }
   }
-  return rows > 1;
+  return true;
+}
+
+bool is_only_file(const TextTable& table) {
+  return table.options().paths == std::vector{table.path()};
+}
+
+Texts columns_left_out(const TextTable& table, const PlannedTable& planned) {
+  const FramePlan& plan = planned.plan;
+  std::vector<bool> used(table.names().size());
+  for (const ColumnPlan& column : plan.columns) {
+    used[column.column] = true;
+  }
+  Texts names;
+  for (std::size_t column = 0; column < used.size(); ++column) {
+    const bool is_time =
+        plan.times && (column == plan.times->time_column() || column == plan.times->date_column());
+    if (!used[column] && !is_time && column != plan.participants->column() &&
+        table.names()[column] != planned.roles.row_names) {
+      names.push_back(quote(table.names()[column]));
+    }
+  }
+  return names;
 }
 
 }  // namespace
@@ -143,6 +186,11 @@ PlannedTable plan_table(const TextTable& table, const Options& data) {
                              : usual_time_column(table, target),
             planned);
   add_input_columns(planned.plan, table, data);
+  if (planned.roles.may_count_rows && is_only_file(table)) {
+    planned.roles.row_names = std::exchange(planned.roles.participant, "");
+    planned.plan.participants.emplace(table, std::nullopt);
+  }
+  planned.roles.left_out = columns_left_out(table, planned);
   if (!data.has("inputs")) {
     refuse_serial_dates(table, planned.plan);
   }

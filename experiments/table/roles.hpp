@@ -15,6 +15,10 @@ struct Roles {
   bool counted_time = false;
   /// The participant is a column found by the name `id`, and differs in every row of the file.
   bool may_count_rows = false;
+  /// Such a column of the only file. It names no people, so it is not read at all.
+  std::string row_names;
+  /// The columns that are no input and have no role.
+  Texts left_out;
 };
 
 struct PlannedTable {

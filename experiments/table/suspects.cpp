@@ -1,6 +1,7 @@
 #include "experiments/table/suspects.hpp"
 
 #include <algorithm>
+#include <cctype>
 #include <cmath>
 #include <limits>
 
@@ -14,12 +15,27 @@ namespace {
 /// In fewer rows, such patterns come by chance.
 constexpr std::size_t fewest_rows = 30;
 
+/// As are record_id, "Visit ID" and visitId, but not lipid.
+bool is_named_like_id(const std::string& name) {
+  if (name.size() < 2 || plain_name(name.substr(name.size() - 2)) != "id") {
+    return false;
+  }
+  const unsigned char before = name.size() > 2 ? name[name.size() - 3] : ' ';
+  return std::isalpha(before) == 0 || (std::islower(before) != 0 && name[name.size() - 2] == 'I');
+}
+
 bool looks_like_id(const Variable& input) {
   if (input.is_categorical()) {
     return 2 * input.levels.size() > input.size();
   }
   const auto breaks_count = [](double value, double next) { return next != value + 1; };
-  return std::ranges::adjacent_find(input.numbers, breaks_count) == input.numbers.end();
+  if (std::ranges::adjacent_find(input.numbers, breaks_count) == input.numbers.end()) {
+    return true;
+  }
+  const auto is_whole = [](double value) {
+    return std::isnan(value) || value == std::trunc(value);
+  };
+  return is_named_like_id(input.name) && std::ranges::all_of(input.numbers, is_whole);
 }
 
 bool each_level_has_one_class(const Variable& input, const std::vector<std::int32_t>& labels) {
@@ -34,11 +50,13 @@ bool each_level_has_one_class(const Variable& input, const std::vector<std::int3
   return true;
 }
 
-bool class_ranges_are_apart(const Variable& input, const Dataset& dataset) {
+/// In the first `rows`. There must be `least_filled` values among them.
+bool class_ranges_are_apart(const Variable& input, const Dataset& dataset, std::size_t rows,
+                            std::size_t least_filled) {
   constexpr double infinity = std::numeric_limits<double>::infinity();
   std::vector<std::pair<double, double>> ranges(dataset.classes.size(), {infinity, -infinity});
   std::size_t filled = 0;
-  for (std::size_t row = 0; row < input.size(); ++row) {
+  for (std::size_t row = 0; row < std::min(rows, input.size()); ++row) {
     if (const double value = input.numbers[row]; !std::isnan(value)) {
       auto& [least, most] = ranges[dataset.observations.labels[row]];
       least = std::min(least, value);
@@ -48,30 +66,38 @@ bool class_ranges_are_apart(const Variable& input, const Dataset& dataset) {
   }
   std::ranges::sort(ranges);
   const auto overlap = [](const auto& low, const auto& high) { return low.second >= high.first; };
-  return filled >= fewest_rows && std::ranges::adjacent_find(ranges, overlap) == ranges.end();
+  return filled >= least_filled && std::ranges::adjacent_find(ranges, overlap) == ranges.end();
 }
 
-/// Pearson's, over the rows that have the input, by Welford's updates.
+/// Pearson's, over the rows that have the input. Sums are taken about the first such row, so that
+/// large values with a small spread keep their digits.
 double correlation(const std::vector<double>& input, const std::vector<double>& target) {
+  const std::size_t first =
+      std::ranges::find_if_not(input, [](double value) { return std::isnan(value); }) -
+      input.begin();
   double count = 0;
-  double input_mean = 0;
-  double target_mean = 0;
+  double inputs = 0;
+  double targets = 0;
   double input_squares = 0;
   double target_squares = 0;
   double products = 0;
-  for (std::size_t row = 0; row < input.size(); ++row) {
+  for (std::size_t row = first; row < input.size(); ++row) {
     if (!std::isnan(input[row])) {
-      const double input_step = input[row] - input_mean;
-      const double target_step = target[row] - target_mean;
-      const double share = 1 / ++count;
-      input_mean += input_step * share;
-      target_mean += target_step * share;
-      input_squares += input_step * input_step * (1 - share);
-      target_squares += target_step * target_step * (1 - share);
-      products += input_step * target_step * (1 - share);
+      const double x = input[row] - input[first];
+      const double y = target[row] - target[first];
+      count += 1;
+      inputs += x;
+      targets += y;
+      input_squares += x * x;
+      target_squares += y * y;
+      products += x * y;
     }
   }
-  return count < fewest_rows ? 0 : products / std::sqrt(input_squares * target_squares);
+  const double spreads =
+      (count * input_squares - inputs * inputs) * (count * target_squares - targets * targets);
+  return count < fewest_rows || spreads <= 0
+             ? 0
+             : (count * products - inputs * targets) / std::sqrt(spreads);
 }
 
 bool gives_target_away(const Variable& input, const Dataset& dataset) {
@@ -79,8 +105,13 @@ bool gives_target_away(const Variable& input, const Dataset& dataset) {
     return !input.is_categorical() &&
            std::abs(correlation(input.numbers, dataset.observations.values)) > 0.999;
   }
-  return input.is_categorical() ? each_level_has_one_class(input, dataset.observations.labels)
-                                : class_ranges_are_apart(input, dataset);
+  if (input.is_categorical()) {
+    return each_level_has_one_class(input, dataset.observations.labels);
+  }
+  // Most inputs overlap within a few rows.
+  constexpr std::size_t few_rows = 100;
+  return class_ranges_are_apart(input, dataset, few_rows, 0) &&
+         class_ranges_are_apart(input, dataset, input.size(), fewest_rows);
 }
 
 }  // namespace

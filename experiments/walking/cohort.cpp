@@ -5,18 +5,16 @@
 
 #include <fmt/ranges.h>
 
-#include "experiments/toolkit/input/participants.hpp"
+#include "experiments/toolkit/input/trackers.hpp"
 #include "kernels/core/parallel.hpp"
 
 namespace gridwalk::walking {
 namespace {
 
-Texts notes_on(const Tally& tally, std::size_t files, const Texts& passed_over) {
-  const std::size_t used = files - passed_over.size();
-  Texts notes{fmt::format("Read {} rows from {} file{}.", tally.rows, used, used > 1 ? "s" : "")};
-  for (const std::string& reason : passed_over) {
-    notes.push_back(fmt::format("Passed over {}.", reason));
-  }
+Texts notes_on(const Tally& tally, const TrackerData& files) {
+  Texts notes{fmt::format("Read {} rows from {} file{}.", tally.rows + files.records,
+                          files.files_read, files.files_read > 1 ? "s" : "")};
+  notes.insert(notes.end(), files.notes.begin(), files.notes.end());
   if (tally.rows_without_time > 0) {
     notes.push_back(fmt::format("Left out {} rows with no time.", tally.rows_without_time));
   }
@@ -99,19 +97,17 @@ Parameters cohort_options(const Parameters& own) {
 }
 
 Cohort read_cohort(const Options& data, Sources& sources, int threads, std::size_t least_days) {
-  const DataOptions options = read_data_options(data, {steps_role});
+  const DataOptions options = read_data_options(data, {steps_role, device_role});
   const std::string paths = fmt::to_string(fmt::join(data.texts("path"), ", "));
-  const std::vector<InputFile> files = find_files(options.paths);
+  const TrackerFiles files(options);
   std::vector<StepTable> tables(files.size());
-  std::vector<std::filesystem::path> named_by_path(files.size());
-  const Texts passed_over =
-      for_each_table(files, options, sources, threads, [&](std::size_t index, const auto& table) {
-        tables[index] = read_step_table(table, threads);
-        if (!ParticipantReader(table).column()) {
-          named_by_path[index] = table.path();
-        }
-      });
-  check_participants_of(named_by_path, options, sources);
+  TrackerData found = files.read({.quantities = {Quantity::steps}}, sources, threads,
+                                 [&](std::size_t index, const auto& table) {
+                                   tables[index] = read_step_table(table, threads);
+                                 });
+  for (const auto& [name, measurements] : std::exchange(found.exported, {})) {
+    tables.emplace_back().minutes[name] = spread_over_minutes(measurements.of(Quantity::steps));
+  }
 
   Tally tally;
   MinutesByPerson everyone;
@@ -148,8 +144,8 @@ Cohort read_cohort(const Options& data, Sources& sources, int threads, std::size
   for (const Tally& own : tallies) {
     tally += own;
   }
-  cohort.notes = notes_on(tally, files.size(), passed_over);
-  leave_out_short_records(cohort, paths, files.size() - passed_over.size(), least_days);
+  cohort.notes = notes_on(tally, found);
+  leave_out_short_records(cohort, paths, found.files_read, least_days);
   count_stray_dates(cohort);
   return cohort;
 }

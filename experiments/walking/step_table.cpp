@@ -5,6 +5,7 @@
 #include <numeric>
 #include <optional>
 #include <tuple>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -53,8 +54,8 @@ void keep_once(std::vector<Timed>& all, Tally& tally) {
   all.resize(kept);
 }
 
-std::vector<StepMinute> add_up(std::vector<Count> counts, Tally& tally) {
-  keep_once(counts, tally);
+/// The counts must be in order of time.
+std::vector<StepMinute> add_up(const std::vector<Count>& counts) {
   std::vector<StepMinute> minutes;
   minutes.reserve(counts.size());
   for (const StepMinute& count : counts) {
@@ -143,7 +144,9 @@ struct Part {
   };
 
   Dictionary people;
-  std::vector<Log> logs;
+  Dictionary devices;
+  /// By person, and then by device.
+  std::vector<std::map<std::uint32_t, Log>> logs;
   Tally tally;
   Coarseness coarseness;
 };
@@ -160,7 +163,8 @@ Count start_of(Moment moment, std::optional<Zone>& zone) {
 }
 
 Part read_part(RowCursor row, const std::vector<std::size_t>& columns,
-               const ParticipantReader& participants, TimeReader times, std::optional<Zone> zone) {
+               const ParticipantReader& participants, std::optional<std::size_t> device,
+               TimeReader times, std::optional<Zone> zone) {
   Part part;
   while (row.next()) {
     ++part.tally.rows;
@@ -169,9 +173,9 @@ Part read_part(RowCursor row, const std::vector<std::size_t>& columns,
       ++part.tally.rows_without_time;
       continue;
     }
-    const std::uint32_t person = part.people.code(participants.read(row));
+    const std::uint32_t person = participants.code(row, part.people);
     part.logs.resize(part.people.size());
-    Part::Log& log = part.logs[person];
+    Part::Log& log = part.logs[person][device ? part.devices.code(row.text(*device)) : 0];
     Count count = start_of(*moment, zone);
     part.coarseness.add_gap(count.local - log.last_minute.value_or(count.local));
     log.last_minute = count.local;
@@ -209,33 +213,61 @@ Tally& Tally::operator+=(const Tally& other) {
 StepTable read_step_table(const TextTable& table, int threads) {
   const std::vector<std::size_t> columns = step_columns(table);
   const ParticipantReader participants(table);
+  const auto device = table.find(device_role);
   const TimeReader times = time_reader(table);
   const std::vector<RowCursor> cursors = table.parts();
   std::vector<Part> parts(cursors.size());
   parallel_for(parts.size(), threads, [&](std::size_t index) {
-    parts[index] = read_part(cursors[index], columns, participants, times, table.options().zone);
+    parts[index] =
+        read_part(cursors[index], columns, participants, device, times, table.options().zone);
   });
 
   StepTable steps;
   Coarseness coarseness;
-  std::map<std::string, std::vector<Count>> counts_of_person;
+  std::map<std::pair<std::string, std::string>, std::vector<Count>> by_person_and_device;
   for (Part& part : parts) {
     steps.tally += part.tally;
     coarseness.add(part.coarseness);
     for (std::size_t person = 0; person < part.logs.size(); ++person) {
-      const std::vector<Count> more = std::move(part.logs[person].counts);
-      std::vector<Count>& counts = counts_of_person[part.people.names()[person]];
-      counts.insert(counts.end(), more.begin(), more.end());
+      for (const auto& [code, log] : std::exchange(part.logs[person], {})) {
+        std::vector<Count>& counts = by_person_and_device[{
+            part.people.names()[person], device ? part.devices.names()[code] : ""}];
+        counts.insert(counts.end(), log.counts.begin(), log.counts.end());
+      }
     }
   }
   if (const std::string cause = coarseness.cause(); columns.size() == 1 && !cause.empty()) {
     throw UnfitTable(fmt::format("{}: {}, and finding walks takes the steps of each minute",
                                  table.path().string(), cause));
   }
-  for (auto& [name, counts] : counts_of_person) {
-    steps.minutes[name] = add_up(std::move(counts), steps.tally);
+  // Devices stay apart here, so that `join_minutes` keeps the larger count of a minute.
+  for (auto& [key, counts] : by_person_and_device) {
+    keep_once(counts, steps.tally);
+    const std::vector<StepMinute> more = add_up(std::exchange(counts, {}));
+    std::vector<StepMinute>& minutes = steps.minutes[key.first];
+    minutes.insert(minutes.end(), more.begin(), more.end());
   }
   return steps;
+}
+
+std::vector<StepMinute> spread_over_minutes(const std::vector<Measurement>& totals) {
+  std::vector<Count> shares;
+  for (const Measurement& total : totals) {
+    const std::int64_t end = total.utc + total.seconds;
+    for (std::int64_t from = total.utc; total.value > 0 && from < end;) {
+      const std::int64_t minute = floor_divide(from, seconds_per_minute);
+      const std::int64_t to = std::min(end, (minute + 1) * seconds_per_minute);
+      shares.push_back(
+          {{.utc = static_cast<std::int32_t>(minute),
+            .local = static_cast<std::int32_t>(minute + total.offset / seconds_per_minute),
+            .steps = static_cast<float>(1.0 * total.value * (to - from) / total.seconds)}});
+      from = to;
+    }
+  }
+  if (!std::ranges::is_sorted(shares, {}, &Count::utc)) {
+    std::ranges::stable_sort(shares, {}, &Count::utc);
+  }
+  return add_up(shares);
 }
 
 void join_minutes(std::vector<StepMinute>& minutes, Tally& tally) {

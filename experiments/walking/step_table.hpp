@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "experiments/toolkit/input/measurements.hpp"
 #include "experiments/toolkit/input/table.hpp"
 
 namespace gridwalk::walking {
@@ -47,6 +48,9 @@ struct StepTable {
 /// Reads a table with a row for each minute or part of one, or Fitabase's wide one, with a row
 /// for each hour. Throws UnfitTable for one of totals over longer spans.
 StepTable read_step_table(const TextTable& table, int threads);
+
+/// Shares out each total evenly over its span.
+std::vector<StepMinute> spread_over_minutes(const std::vector<Measurement>& totals);
 
 /// Leaves each of a person's minutes once, in order of time.
 void join_minutes(std::vector<StepMinute>& minutes, Tally& tally);

@@ -5,6 +5,8 @@ dependencies:
   - cli11
   - cmake
   - eigen=5
+  - expat
+  - fast_float
   - fmt>=11
   - gmock
   - gtest

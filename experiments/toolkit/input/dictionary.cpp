@@ -5,9 +5,9 @@
 namespace gridwalk {
 
 std::uint32_t Dictionary::look_up(std::string_view name) {
-  auto entry = codes_.find(name);
+  auto entry = codes_.find(absl::string_view(name.data(), name.size()));
   if (entry == codes_.end()) {
-    entry = codes_.emplace(name, names_.size()).first;
+    entry = codes_.emplace(std::string(name), names_.size()).first;
     names_.emplace_back(name);
   }
   last_ = entry->second;

@@ -1,11 +1,11 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <string>
 #include <string_view>
-#include <unordered_map>
 #include <vector>
+
+#include <absl/container/flat_hash_map.h>
 
 namespace gridwalk {
 
@@ -28,13 +28,9 @@ class Dictionary {
   std::vector<std::uint32_t> sort();
 
  private:
-  struct Hash : std::hash<std::string_view> {
-    using is_transparent = void;
-  };
-
   std::uint32_t look_up(std::string_view name);
 
-  std::unordered_map<std::string, std::uint32_t, Hash, std::equal_to<>> codes_;
+  absl::flat_hash_map<std::string, std::uint32_t> codes_;
   std::vector<std::string> names_;
   std::uint32_t last_ = 0;
 };

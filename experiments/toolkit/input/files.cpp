@@ -6,7 +6,6 @@
 #include <map>
 #include <system_error>
 
-#include <boost/iostreams/device/array.hpp>
 #include <boost/iostreams/filter/gzip.hpp>
 #include <boost/iostreams/filtering_stream.hpp>
 #include <boost/locale/utf.hpp>
@@ -15,6 +14,7 @@
 
 #include "engine/study/error.hpp"
 #include "experiments/toolkit/input/cells.hpp"
+#include "experiments/toolkit/input/huge_pages.hpp"
 
 namespace gridwalk {
 namespace {
@@ -31,24 +31,27 @@ void check_size(const fs::path& path, std::uintmax_t bytes) {
   }
 }
 
-std::string unpack(const fs::path& path, std::string_view packed) {
-  constexpr std::streamsize step = 1 << 16;
-  boost::iostreams::filtering_istream stream;
-  stream.push(
-      boost::iostreams::gzip_decompressor(boost::iostreams::gzip::default_window_bits, step), step);
-  stream.push(boost::iostreams::array_source(packed.data(), packed.size()));
-  std::string text;
-  while (stream) {
-    const std::size_t size = text.size();
-    check_size(path, size);
-    text.resize(size + step);
-    stream.read(text.data() + size, step);
-    text.resize(size + stream.gcount());
+std::ifstream open_file(const fs::path& path) {
+  std::ifstream file(path, std::ios::binary);
+  if (!file) {
+    refuse(path, "cannot be read: " + std::generic_category().message(errno));
   }
-  if (stream.bad()) {
-    refuse(path, "the gzip data is cut off or damaged");
-  }
-  return text;
+  return file;
+}
+
+bool is_gzip(std::ifstream& file) {
+  const bool found = file.get() == 0x1f && file.get() == 0x8b;
+  file.clear();
+  file.seekg(0);
+  return found;
+}
+
+/// What the end of a gzip file states. It is too little past 4 GiB, or with several members.
+std::size_t unpacked_size(std::ifstream& file, std::uintmax_t packed_size) {
+  constexpr std::uintmax_t best_ratio = 1'032;
+  std::uint32_t stated = 0;
+  file.seekg(-4, std::ios::end).read(reinterpret_cast<char*>(&stated), sizeof stated);
+  return std::min<std::uintmax_t>(stated, best_ratio * packed_size);
 }
 
 fs::path without_gzip(const fs::path& path) {
@@ -65,7 +68,7 @@ std::vector<fs::path> files_in(const fs::path& folder, const std::vector<std::st
   std::vector<fs::path> files;
   fs::recursive_directory_iterator entry(folder, fs::directory_options::follow_directory_symlink);
   for (; entry != fs::end(entry); ++entry) {
-    const std::string extension = plain_name(without_gzip(*entry).extension().string());
+    const std::string extension = plain_extension(*entry);
     if (is_hidden(*entry)) {
       entry.disable_recursion_pending();
     } else if (!entry->is_directory() &&
@@ -81,6 +84,28 @@ std::vector<fs::path> files_in(const fs::path& folder, const std::vector<std::st
 
 }  // namespace
 
+void read_pieces(const fs::path& path, const std::function<bool(std::span<char>)>& take) {
+  namespace io = boost::iostreams;
+  constexpr std::streamsize step = 1 << 18;
+  std::ifstream file = open_file(path);
+  const bool packed = is_gzip(file);
+  io::filtering_istream stream;
+  if (packed) {
+    stream.push(io::gzip_decompressor(io::gzip::default_window_bits, step), step);
+  }
+  stream.push(file, step);
+  std::string piece(step, '\0');
+  while (stream) {
+    stream.read(piece.data(), step);
+    if (stream.bad()) {
+      refuse(path, packed ? "the gzip data is cut off or damaged" : "cannot be read to its end");
+    }
+    if (!take(std::span(piece).first(stream.gcount()))) {
+      return;
+    }
+  }
+}
+
 std::string read_text(const fs::path& path) {
   std::error_code error;
   const std::uintmax_t size = fs::file_size(path, error);
@@ -88,21 +113,41 @@ std::string read_text(const fs::path& path) {
     refuse(path, error.message());
   }
   check_size(path, size);
-  std::string text(size, '\0');
-  if (!std::ifstream(path, std::ios::binary).read(text.data(), std::ssize(text))) {
-    refuse(path, "cannot be read: " + std::generic_category().message(errno));
+  std::string text;
+  const auto check_from = [&](std::size_t start) {
+    if (const std::size_t nul = text.find('\0', start); nul != std::string::npos) {
+      refuse(path,
+             fmt::format("line {} holds a zero byte, so this is a zip archive, a workbook, "
+                         "UTF-16 text or a damaged file; unpack it, or save it as CSV in UTF-8",
+                         1 + std::count(text.data(), text.data() + nul, '\n')));
+    }
+    if (start == 0 && text.starts_with("\xef\xbb\xbf")) {
+      text.erase(0, 3);
+    }
+  };
+  std::ifstream file = open_file(path);
+  if (is_gzip(file)) {
+    reserve_huge(text, unpacked_size(file, size));
+    read_pieces(path, [&](std::span<char> piece) {
+      const std::size_t start = text.size();
+      check_size(path, start + piece.size());
+      text.append(piece.data(), piece.size());
+      check_from(start);
+      return true;
+    });
+    return text;
   }
-  if (text.starts_with("\x1f\x8b")) {
-    text = unpack(path, text);
-  }
-  if (text.starts_with("\xef\xbb\xbf")) {
-    text.erase(0, 3);
-  }
-  if (const std::size_t nul = text.find('\0'); nul != std::string::npos) {
-    const auto line = 1 + std::count(text.data(), text.data() + nul, '\n');
-    refuse(path, fmt::format("line {} holds a zero byte, so this is a workbook, UTF-16 text or a "
-                             "damaged file; save it as CSV in UTF-8",
-                             line));
+  reserve_huge(text, size);
+  for (std::uintmax_t left = size; left > 0;) {
+    // A step at a time, so that its bytes are still in the cache for the check.
+    const std::size_t step = std::min<std::uintmax_t>(left, 1U << 18U);
+    const std::size_t start = text.size();
+    text.resize(start + step);
+    if (!file.read(text.data() + start, step)) {
+      refuse(path, "cannot be read: " + std::generic_category().message(errno));
+    }
+    check_from(start);
+    left -= step;
   }
   return text;
 }
@@ -153,6 +198,10 @@ std::vector<InputFile> find_files(std::span<const fs::path> paths,
   return files;
 } catch (const fs::filesystem_error& error) {
   refuse(error.path1().empty() ? paths.front() : error.path1(), error.code().message());
+}
+
+std::string plain_extension(const fs::path& path) {
+  return plain_name(without_gzip(path).extension().string());
 }
 
 std::string bare_name(const fs::path& path) {

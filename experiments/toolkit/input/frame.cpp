@@ -7,6 +7,8 @@
 
 #include <fmt/ranges.h>
 
+#include "experiments/toolkit/input/file_frame.hpp"
+#include "experiments/toolkit/input/huge_pages.hpp"
 #include "kernels/core/parallel.hpp"
 
 namespace gridwalk {
@@ -16,137 +18,11 @@ using As = ColumnPlan::As;
 
 constexpr double missing = std::numeric_limits<double>::quiet_NaN();
 
-enum class Content { nothing, numbers, words };
-
-struct Evidence {
-  int numbers = 0;
-  int fractions = 0;
-  int words = 0;
-
-  void add(std::optional<double> value) {
-    words += value ? 0 : 1;
-    numbers += value && !std::isnan(*value) ? 1 : 0;
-    fractions += value && std::abs(*value - std::trunc(*value)) > 0 ? 1 : 0;
-  }
-
-  /// Categories are seldom fractions, so even a few tell of measurements that are written oddly.
-  Content verdict() const {
-    if (numbers + words == 0) {
-      return Content::nothing;
-    }
-    return numbers > words || 10 * fractions > words ? Content::numbers : Content::words;
-  }
-};
-
-/// What each column holds, by its plan or else by its first filled cells.
-std::vector<Content> survey(const TextTable& table, const std::vector<ColumnPlan>& columns) {
-  constexpr int enough_cells = 200;
-  std::vector<Evidence> evidence(columns.size());
-  std::vector<std::size_t> open;
-  for (std::size_t index = 0; index < columns.size(); ++index) {
-    if (columns[index].as == As::numbers) {
-      evidence[index].numbers = 1;
-    } else if (columns[index].as == As::categories) {
-      evidence[index].words = 1;
-    } else {
-      open.push_back(index);
-    }
-  }
-  for (RowCursor row = table.rows(); !open.empty() && row.next();) {
-    std::erase_if(open, [&](std::size_t index) {
-      evidence[index].add(row.try_number(columns[index].column));
-      return evidence[index].numbers + evidence[index].words >= enough_cells;
-    });
-  }
-  std::vector<Content> contents(columns.size());
-  std::ranges::transform(evidence, contents.begin(), &Evidence::verdict);
-  return contents;
-}
-
-/// Spreadsheets, R and Python each spell truth in their own letter case.
-std::string_view category_in(const RowCursor& row, std::size_t column) {
-  const std::string_view label = row.label(column);
-  if (label == "TRUE" || label == "True") {
-    return "true";
-  }
-  return label == "FALSE" || label == "False" ? "false" : label;
-}
-
-void read_cell(const RowCursor& row, const ColumnPlan& plan, Content content, FrameColumn& column) {
-  if (content == Content::words) {
-    column.codes.push_back(column.levels.code(category_in(row, plan.column)));
-    return;
-  }
-  if (plan.as == As::numbers) {
-    column.numbers.push_back(plan.read_number ? plan.read_number(row, plan.column)
-                                              : row.number(plan.column));
-    return;
-  }
-  const std::string_view cell = row.text(plan.column);
-  const auto value = row.try_number(plan.column);
-  if (!value) {
-    row.fail(plan.column,
-             fmt::format("{} is not a number, as others in this column are; correct it, "
-                         "or list the column in data.categorical",
-                         quote(cell)));
-  }
-  if (plan.as == As::content) {
-    column.numbers.push_back(*value);
-  } else if (std::isnan(*value)) {
-    column.codes.push_back(column.levels.code(""));
-  } else {
-    const bool all_digits = cell.find_first_not_of("0123456789") == std::string_view::npos;
-    column.codes.push_back(all_digits ? column.levels.code(cell)
-                                      : column.levels.code(fmt::format("{}", *value)));
-  }
-}
-
-Frame read_part(RowCursor row, const FramePlan& plan, const std::vector<Content>& contents) {
-  Frame part;
-  part.columns.resize(plan.columns.size());
-  std::optional<TimeReader> times = plan.times;
-  for (; row.next(); ++part.rows) {
-    if (plan.participants) {
-      part.participant.codes.push_back(part.participant.levels.code(plan.participants->read(row)));
-    }
-    if (times) {
-      const auto time = times->read(row);
-      part.utc_milliseconds.push_back(time ? time->utc * 1'000 + time->millisecond
-                                           : Frame::no_time);
-      part.local_seconds.push_back(time ? time->local : Frame::no_time);
-    }
-    for (std::size_t index = 0; index < contents.size(); ++index) {
-      if (contents[index] != Content::nothing) {
-        read_cell(row, plan.columns[index], contents[index], part.columns[index]);
-      }
-    }
-  }
-  return part;
-}
-
-/// Some rows of one file.
+/// The rows of one file.
 struct Part {
   std::string path;
   Frame frame;
 };
-
-std::vector<Part> read_parts(const TextTable& table, const FramePlan& plan, int threads) {
-  std::vector<Content> contents = survey(table, plan.columns);
-  if (plan.skips_words) {
-    std::ranges::replace(contents, Content::words, Content::nothing);
-  }
-  // Each part has its own vectors, so that of a wide table must hold more bytes to be worth them.
-  const std::vector<RowCursor> cursors = table.parts((1U << 20U) + 2'048 * plan.columns.size());
-  std::vector<Part> parts(cursors.size(), {.path = table.path()});
-  parallel_for(parts.size(), threads, [&](std::size_t index) {
-    Frame& frame = parts[index].frame;
-    frame = read_part(cursors[index], plan, contents);
-    for (std::size_t column = 0; column < plan.columns.size(); ++column) {
-      frame.columns[column].name = plan.columns[column].name;
-    }
-  });
-  return parts;
-}
 
 /// The rows that one part gives to a column.
 struct Piece {
@@ -166,19 +42,28 @@ void check_alike(const std::vector<Piece>& pieces) {
   }
 }
 
-/// Empties the pieces, so that the rows are not held twice.
-FrameColumn join(std::vector<Piece> pieces, std::size_t rows, std::size_t most_levels) {
+/// Moves a part's values to their place among all, so that the rows are not held twice.
+template <class T>
+void place(std::vector<T>& all, std::vector<T>& part, std::size_t first_row, std::size_t rows,
+           T absent) {
+  if (part.size() == rows) {
+    all = std::move(part);
+  } else if (!part.empty()) {
+    reserve_huge(all, rows);
+    all.resize(rows, absent);
+    std::ranges::copy(std::exchange(part, {}), all.data() + first_row);
+  }
+}
+
+enum class Levels { limited, any };
+
+FrameColumn join(std::vector<Piece> pieces, std::size_t rows, Levels levels) {
   FrameColumn joined{.name = pieces.empty() ? "" : pieces[0].column->name};
   std::erase_if(pieces, [](const Piece& piece) { return piece.column->is_blank(); });
   check_alike(pieces);
-  if (pieces.empty()) {
-    return joined;
-  }
-  if (!pieces[0].column->is_categorical()) {
-    joined.numbers.assign(rows, missing);
+  if (pieces.empty() || !pieces[0].column->is_categorical()) {
     for (const Piece& piece : pieces) {
-      std::ranges::copy(std::exchange(piece.column->numbers, {}),
-                        joined.numbers.data() + piece.first_row);
+      place(joined.numbers, piece.column->numbers, piece.first_row, rows, missing);
     }
     return joined;
   }
@@ -186,30 +71,20 @@ FrameColumn join(std::vector<Piece> pieces, std::size_t rows, std::size_t most_l
   for (const Piece& piece : pieces) {
     joined.levels.merge(piece.column->levels);
     covered += piece.column->codes.size();
-    if (joined.levels.size() > most_levels) {
-      throw InputError(fmt::format(
-          "{}: column {} has more than the limit of {} categories; list an id or free text in "
-          "data.ignore, and for a numeric target set data.task = \"regression\"",
-          piece.part->path, quote(joined.name), most_levels));
+    if (levels == Levels::limited) {
+      check_categories(joined.levels.size(), piece.part->path, joined.name);
     }
   }
-  const std::uint32_t absent = covered < rows ? joined.levels.code("") : 0;
-  joined.codes.assign(rows, joined.levels.sort()[absent]);
+  const std::uint32_t unsorted_absent = covered < rows ? joined.levels.code("") : 0;
+  const std::uint32_t absent = joined.levels.sort()[unsorted_absent];
   for (const Piece& piece : pieces) {
     const std::vector<std::uint32_t> codes = joined.levels.merge(piece.column->levels);
-    std::ranges::transform(std::exchange(piece.column->codes, {}),
-                           joined.codes.data() + piece.first_row,
-                           [&](std::uint32_t code) { return codes[code]; });
+    for (std::uint32_t& code : piece.column->codes) {
+      code = codes[code];
+    }
+    place(joined.codes, piece.column->codes, piece.first_row, rows, absent);
   }
   return joined;
-}
-
-void append_times(std::vector<std::int64_t>& all, std::vector<std::int64_t>& part,
-                  std::size_t first_row, std::size_t rows) {
-  if (!part.empty()) {
-    all.resize(rows, Frame::no_time);
-    std::ranges::copy(std::exchange(part, {}), all.data() + first_row);
-  }
 }
 
 Frame join(std::vector<Part>& parts, int threads) {
@@ -222,8 +97,9 @@ Frame join(std::vector<Part>& parts, int threads) {
   Dictionary keys;
   std::size_t first_row = 0;
   for (Part& part : parts) {
-    append_times(frame.utc_milliseconds, part.frame.utc_milliseconds, first_row, frame.rows);
-    append_times(frame.local_seconds, part.frame.local_seconds, first_row, frame.rows);
+    place(frame.utc_milliseconds, part.frame.utc_milliseconds, first_row, frame.rows,
+          Frame::no_time);
+    place(frame.local_seconds, part.frame.local_seconds, first_row, frame.rows, Frame::no_time);
     participants.push_back({&part, first_row, &part.frame.participant});
     std::map<std::string, int> namesakes;  // "a+" and "a-" have one plain name
     for (FrameColumn& column : part.frame.columns) {
@@ -234,10 +110,10 @@ Frame join(std::vector<Part>& parts, int threads) {
     }
     first_row += part.frame.rows;
   }
-  frame.participant = join(participants, frame.rows, frame.rows + 1);
+  frame.participant = join(participants, frame.rows, Levels::any);
   frame.columns.resize(columns.size());
   parallel_for(columns.size(), threads, [&](std::size_t index) {
-    frame.columns[index] = join(columns[index], frame.rows, most_categories);
+    frame.columns[index] = join(columns[index], frame.rows, Levels::limited);
   });
   return frame;
 }
@@ -256,21 +132,18 @@ std::vector<bool> listed(const TextTable& table, const Options& data, const std:
 Frame read_frame(const DataOptions& options, Sources& sources, int threads,
                  const std::function<FramePlan(const TextTable&)>& plan) {
   const std::vector<InputFile> files = find_files(options.paths);
-  std::vector<std::vector<Part>> parts_of_file(files.size());
+  std::vector<Part> parts(files.size());
   std::vector<std::filesystem::path> named_by_path(files.size());
   const Texts passed_over =
       for_each_table(files, options, sources, threads, [&](std::size_t index, const auto& table) {
         const FramePlan planned = plan(table);
-        parts_of_file[index] = read_parts(table, planned, threads);
+        parts[index] = {table.path(), read_file_frame(table, planned, threads)};
         if (planned.participants && !planned.participants->column()) {
           named_by_path[index] = table.path();
         }
       });
   check_participants_of(named_by_path, options, sources);
-  std::vector<Part> parts;
-  for (std::vector<Part>& more : parts_of_file) {
-    std::ranges::move(more, std::back_inserter(parts));
-  }
+  std::erase_if(parts, [](const Part& part) { return part.frame.rows == 0; });
   Frame frame = join(parts, threads);
   if (frame.rows == 0) {
     throw InputError(

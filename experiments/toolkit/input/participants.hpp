@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "experiments/toolkit/input/dictionary.hpp"
 #include "experiments/toolkit/input/table.hpp"
 
 namespace gridwalk {
@@ -31,6 +32,15 @@ class ParticipantReader {
 
   /// Valid until the next row. A row that names nobody is an error.
   std::string_view read(const RowCursor& row) const;
+  /// Its code among `people`, who must all have come this way. A name is checked only once.
+  std::uint32_t code(const RowCursor& row, Dictionary& people) const {
+    const std::size_t known = people.size();
+    const std::uint32_t person = people.code(column_ ? row.text(*column_) : of_file_);
+    if (person == known) {
+      read(row);
+    }
+    return person;
+  }
 
  private:
   std::optional<std::size_t> column_;

@@ -5,6 +5,8 @@
 
 #include <boost/spirit/home/x3.hpp>
 
+#include "experiments/toolkit/input/line_split.hpp"
+
 namespace gridwalk {
 namespace {
 
@@ -24,7 +26,9 @@ std::string_view trim_end(const char* begin, const char* end) {
 }
 
 std::string_view trim(std::string_view cell) {
-  cell.remove_prefix(std::min(cell.find_first_not_of(" \t"), cell.size()));
+  while (!cell.empty() && (cell[0] == ' ' || cell[0] == '\t')) {
+    cell.remove_prefix(1);
+  }
   return trim_end(cell.data(), cell.data() + cell.size());
 }
 
@@ -79,13 +83,39 @@ bool Records::next() {
       rest_.remove_prefix(1);
     }
     count_ = 0;
-    if (rest_.empty() || !split_record()) {
+    if (rest_.empty() || !(split_plain_line() || split_record())) {
       return false;
     }
     if (!cells_[0].empty() || !std::ranges::all_of(cells(), &std::string_view::empty)) {
       return true;
     }
   }
+}
+
+/// Most records are one line, in which quotes stand only around whole cells.
+bool Records::split_plain_line() {
+  const LineSplit line = split_line(rest_.substr(0, most_record_bytes), separator_, cells_);
+  if (line.cells == 0) {
+    return false;
+  }
+  const char* const end = cells_[line.cells - 1].end();
+  std::size_t inner_quotes = line.quotes;
+  if (line.has_blanks || line.quotes > 0) {
+    for (std::string_view& cell : std::span(cells_).first(line.cells)) {
+      cell = trim(cell);
+      if (cell.size() >= 2 && cell.front() == '"' && cell.back() == '"') {
+        cell = trim(cell.substr(1, cell.size() - 2));
+        inner_quotes -= 2;
+      }
+    }
+  }
+  if (inner_quotes > 0) {
+    return false;
+  }
+  count_ = line.cells;
+  position_ = rest_.data();
+  rest_.remove_prefix(end + 1 - position_);
+  return true;
 }
 
 bool Records::split_record() {

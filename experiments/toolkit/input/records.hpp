@@ -32,6 +32,7 @@ class Records {
   std::string_view fault() const { return fault_; }
 
  private:
+  bool split_plain_line();
   bool split_record();
   bool take_quoted(const char*& at, const char* end, std::string_view& cell);
 

@@ -1,13 +1,16 @@
 #include "experiments/toolkit/input/table.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 #include <ranges>
 #include <utility>
 
+#include <fast_float/fast_float.h>
 #include <fmt/format.h>
 
 #include "experiments/toolkit/input/json_records.hpp"
+#include "experiments/toolkit/input/line_split.hpp"
 #include "kernels/core/parallel.hpp"
 
 namespace gridwalk {
@@ -53,7 +56,7 @@ bool is_header(std::span<const std::string_view> cells, TableLayout::Header head
 
 /// The decimal mark, if the cell is a number under only one.
 std::optional<DecimalMark> mark_shown(std::string_view cell) {
-  if (cell.find_first_of(".,") == std::string_view::npos) {
+  if (std::ranges::none_of(cell, [](char letter) { return letter == '.' || letter == ','; })) {
     return std::nullopt;
   }
   const bool point = parse_number(cell, DecimalMark::point).has_value();
@@ -64,9 +67,10 @@ std::optional<DecimalMark> mark_shown(std::string_view cell) {
 }
 
 /// The first mark shown in each column, and then the mark of the file if its columns agree.
-std::vector<std::optional<DecimalMark>> marks_shown(Records records, std::size_t columns) {
+std::vector<std::optional<DecimalMark>> marks_shown(Records records, std::size_t columns,
+                                                    std::size_t rows) {
   std::vector<std::optional<DecimalMark>> marks(columns + 1);
-  while (records.next()) {
+  for (; rows > 0 && records.next(); --rows) {
     for (std::size_t column = 0; column < std::min(records.cells().size(), columns); ++column) {
       if (!marks[column]) {
         marks[column] = mark_shown(records.cells()[column]);
@@ -216,9 +220,22 @@ std::vector<RowCursor> TextTable::parts(std::size_t bytes) const {
 }
 
 std::optional<DecimalMark> TextTable::decimal_mark(std::size_t column) const {
-  std::call_once(marks_surveyed_,
-                 [&] { marks_ = marks_shown({body_, separator_}, names_.size()); });
-  return column < marks_.size() && marks_[column] ? marks_[column] : marks_.back();
+  const auto shown = [&](MarkSurvey& survey, std::size_t rows) {
+    std::call_once(survey.done,
+                   [&] { survey.marks = marks_shown({body_, separator_}, names_.size(), rows); });
+    return column < names_.size() ? survey.marks[column] : std::nullopt;
+  };
+  constexpr std::size_t first_rows = 1'000;
+  if (const auto mark = shown(first_marks_, first_rows)) {
+    return mark;
+  }
+  const auto mark = shown(all_marks_, body_.size());
+  return mark ? mark : all_marks_.marks.back();
+}
+
+std::size_t RowCursor::most_rows() const {
+  const std::size_t least_bytes = table_->layout_.ragged ? 1 : table_->names_.size();
+  return std::min(count_lines(rest()), rest().size() / least_bytes + 1);
 }
 
 void RowCursor::check_shape() const {
@@ -252,14 +269,37 @@ std::string_view RowCursor::label(std::size_t column) const {
   return is_missing(cell) ? std::string_view() : cell;
 }
 
+/// The quick way, for a number with the likely mark and no groups of thousands.
+inline bool RowCursor::read_plain_number(std::size_t column, double& value) const {
+  const std::string_view cell = text(column);
+  const bool point = likely_mark_ == DecimalMark::point;
+  const fast_float::parse_options format(fast_float::chars_format::general, point ? '.' : ',');
+  const auto [end, error] =
+      fast_float::from_chars_advanced(cell.begin(), cell.end(), value, format);
+  if (error != std::errc() || end != cell.end() || !std::isfinite(value)) {
+    return false;
+  }
+  return (point && table_->separator_ == ',') || table_->options_->decimal_mark ||
+         !may_be_thousands(cell) || table_->decimal_mark(column) == likely_mark_;
+}
+
 std::optional<double> RowCursor::try_number(std::size_t column) const {
+  double value = 0;
+  return read_plain_number(column, value) ? value : any_number(column);
+}
+
+std::optional<double> RowCursor::any_number(std::size_t column) const {
   const std::string_view cell = text(column);
   const std::optional<DecimalMark> given = table_->options_->decimal_mark;
-  const auto value = parse_number(cell, given.value_or(DecimalMark::point));
-  if (!value && is_missing_quantity(cell)) {
+  if (cell.empty() || is_missing_quantity(cell)) {
     return std::numeric_limits<double>::quiet_NaN();
   }
-  if (given || (value && !may_be_thousands(cell))) {
+  const auto value = parse_number(cell, given.value_or(DecimalMark::point));
+  if (given) {
+    return value;
+  }
+  likely_mark_ = mark_shown(cell).value_or(likely_mark_);
+  if (value && !may_be_thousands(cell)) {
     return value;
   }
   // Programs that write decimal commas separate with semicolons, so elsewhere 1.234 is a decimal.
@@ -280,7 +320,10 @@ std::optional<double> RowCursor::try_number(std::size_t column) const {
 }
 
 double RowCursor::longer_number(std::size_t column) const {
-  if (const auto value = try_number(column)) {
+  if (double value = 0; read_plain_number(column, value)) {
+    return value;
+  }
+  if (const auto value = any_number(column)) {
     return *value;
   }
   fail(column, fmt::format("{} is not a number", quote(text(column))));
@@ -301,15 +344,12 @@ TextTable read_table(const std::filesystem::path& path, const DataOptions& optio
   return {path, std::move(text), options, layout};
 }
 
-std::vector<std::string> for_each_table(
-    std::span<const InputFile> files, const DataOptions& options, Sources& sources, int threads,
-    const std::function<void(std::size_t, const TextTable&)>& read, TableLayout layout) {
+std::vector<std::string> for_each_file(std::span<const InputFile> files, int threads,
+                                       const std::function<void(std::size_t)>& read) {
   std::vector<std::string> reasons(files.size());
   parallel_for(files.size(), threads, [&](std::size_t index) {
     try {
-      const TextTable table(files[index].path, read_text(files[index].path), options, layout);
-      read(index, table);
-      sources.add(table.path(), table.text());
+      read(index);
     } catch (const UnfitTable& unfit) {
       if (files[index].named) {
         throw;
@@ -324,6 +364,16 @@ std::vector<std::string> for_each_table(
                                                      files.size(), reasons[0]));
   }
   return reasons;
+}
+
+std::vector<std::string> for_each_table(
+    std::span<const InputFile> files, const DataOptions& options, Sources& sources, int threads,
+    const std::function<void(std::size_t, const TextTable&)>& read, TableLayout layout) {
+  return for_each_file(files, threads, [&](std::size_t index) {
+    const TextTable table(files[index].path, read_text(files[index].path), options, layout);
+    read(index, table);
+    sources.add(table.path(), table.text());
+  });
 }
 
 }  // namespace gridwalk

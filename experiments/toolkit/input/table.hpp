@@ -74,6 +74,11 @@ class TextTable {
  private:
   friend class RowCursor;
 
+  struct MarkSurvey {
+    std::once_flag done;
+    std::vector<std::optional<DecimalMark>> marks;
+  };
+
   void read_header(std::string_view text);
   /// The decimal mark that the column's numbers show, or else those of the whole file.
   std::optional<DecimalMark> decimal_mark(std::size_t column) const;
@@ -87,8 +92,9 @@ class TextTable {
   std::string_view body_;
   std::vector<std::string> names_;
   std::vector<std::string> plain_names_;
-  mutable std::once_flag marks_surveyed_;
-  mutable std::vector<std::optional<DecimalMark>> marks_;
+  /// By the first rows, and by all. Each is surveyed only if a number needs it.
+  mutable MarkSurvey first_marks_;
+  mutable MarkSurvey all_marks_;
 };
 
 /// Steps through rows, past the empty ones. A bad row or cell throws an InputError that gives
@@ -127,6 +133,9 @@ class RowCursor {
   std::string_view rest() const { return records_.rest(); }
   void skip(std::size_t bytes) { records_.skip(bytes); }
 
+  /// No more rows than this are left.
+  std::size_t most_rows() const;
+
   /// From 1. It is counted on each call, so it is for messages only.
   std::size_t line() const;
   [[noreturn]] void fail(std::size_t column, std::string_view cause) const;
@@ -135,22 +144,32 @@ class RowCursor {
   friend class TextTable;
 
   RowCursor(const TextTable& table, std::string_view text)
-      : table_(&table), records_(text, table.separator_) {}
+      : table_(&table),
+        records_(text, table.separator_),
+        likely_mark_(table.options_->decimal_mark.value_or(DecimalMark::point)) {}
 
   void check_shape() const;
   double longer_number(std::size_t column) const;
+  bool read_plain_number(std::size_t column, double& value) const;
+  std::optional<double> any_number(std::size_t column) const;
 
   const TextTable* table_;
   Records records_;
+  /// That of the last number to show one. It only decides which is tried first.
+  mutable DecimalMark likely_mark_;
 };
 
 /// Reads one file, and records it among the sources.
 TextTable read_table(const std::filesystem::path& path, const DataOptions& options,
                      Sources& sources, TableLayout layout = {});
 
-/// Calls `read` with the index and the table of each file, on `threads` threads that hold one
-/// file each. A file that only lay in a folder is passed over if `read` throws UnfitTable, unless
-/// all do. Gives the reason for each file passed over, and records the others among the sources.
+/// Calls `read` with the index of each file, on `threads` threads. A file that only lay in a
+/// folder is passed over if `read` throws UnfitTable, unless all do. Gives the reason for each.
+std::vector<std::string> for_each_file(std::span<const InputFile> files, int threads,
+                                       const std::function<void(std::size_t)>& read);
+
+/// Likewise with the table of each file, of which a thread holds one at a time. It records those
+/// that fit among the sources.
 std::vector<std::string> for_each_table(
     std::span<const InputFile> files, const DataOptions& options, Sources& sources, int threads,
     const std::function<void(std::size_t, const TextTable&)>& read, TableLayout layout = {});

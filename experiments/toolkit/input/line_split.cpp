@@ -1,0 +1,92 @@
+#include "experiments/toolkit/input/line_split.hpp"
+
+#include <bit>
+#include <cstdint>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "experiments/toolkit/input/line_split.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace gridwalk::HWY_NAMESPACE {
+namespace {
+
+namespace hn = hwy::HWY_NAMESPACE;
+using Letters = hn::CappedTag<std::uint8_t, 64>;
+
+HWY_INLINE hn::Vec<Letters> load_letters(const char* at) {
+  return hn::LoadU(Letters(), reinterpret_cast<const std::uint8_t*>(at));
+}
+
+/// A bit for each lane that holds the letter.
+HWY_INLINE std::uint64_t places_of(char letter, hn::Vec<Letters> letters) {
+  std::uint64_t bits = 0;
+  hn::StoreMaskBits(Letters(), hn::Eq(letters, hn::Set(Letters(), letter)),
+                    reinterpret_cast<std::uint8_t*>(&bits));
+  return bits;
+}
+
+LineSplit split(std::string_view text, char separator, std::span<std::string_view> cells) {
+  const std::size_t lanes = hn::Lanes(Letters());
+  LineSplit line;
+  const char* start = text.data();
+  for (; text.size() >= lanes; text.remove_prefix(lanes)) {
+    const auto letters = load_letters(text.data());
+    const std::uint64_t ends = places_of('\n', letters) | places_of('\r', letters);
+    const std::uint64_t in_line = ends ^ (ends - 1);
+    std::uint64_t breaks = (places_of(separator, letters) | ends) & in_line;
+    if (line.cells + std::popcount(breaks) > cells.size()) {
+      break;
+    }
+    line.quotes += std::popcount(places_of('"', letters) & in_line);
+    line.has_blanks |=
+        ((places_of(' ', letters) | places_of('\t', letters)) & in_line & ~breaks) != 0;
+    for (; breaks != 0; breaks &= breaks - 1) {
+      const char* const stop = text.data() + std::countr_zero(breaks);
+      cells[line.cells++] = {start, stop};
+      start = stop + 1;
+    }
+    if (ends != 0) {
+      return line;
+    }
+  }
+  return {};
+}
+
+std::size_t count(std::string_view text) {
+  const std::size_t lanes = hn::Lanes(Letters());
+  const auto is_end = [](char letter) { return letter == '\n' || letter == '\r'; };
+  std::size_t lines = 0;
+  for (; text.size() > lanes; text.remove_prefix(lanes)) {
+    const auto letters = load_letters(text.data());
+    const auto next = load_letters(text.data() + 1);
+    lines += std::popcount((places_of('\n', next) | places_of('\r', next)) &
+                           ~(places_of('\n', letters) | places_of('\r', letters)));
+  }
+  for (; !text.empty(); text.remove_prefix(1)) {
+    lines += !is_end(text[0]) && (text.size() == 1 || is_end(text[1])) ? 1 : 0;
+  }
+  return lines;
+}
+
+}  // namespace
+}  // namespace gridwalk::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace gridwalk {
+
+HWY_EXPORT(split);
+HWY_EXPORT(count);
+
+LineSplit split_line(std::string_view text, char separator, std::span<std::string_view> cells) {
+  return HWY_DYNAMIC_DISPATCH(split)(text, separator, cells);
+}
+
+std::size_t count_lines(std::string_view text) {
+  return HWY_DYNAMIC_DISPATCH(count)(text);
+}
+
+}  // namespace gridwalk
+#endif
