@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <string>
 #include <string_view>
 
@@ -14,10 +15,44 @@
 #include <cereal/types/vector.hpp>
 
 #include "engine/store/records.hpp"
+#include "engine/study/error.hpp"
 
 /// The binary form of records, in the journal and between ranks.
 
+namespace gridwalk {
+
+/// Knows how many bytes it reads from.
+struct SizedArchive final : cereal::BinaryInputArchive {
+  SizedArchive(std::istream& stream, std::size_t size) : BinaryInputArchive(stream), bytes(size) {}
+
+  std::size_t bytes;
+};
+
+/// Refuses a stored count that the bytes cannot hold, before memory is taken for it.
+inline void check_count(const cereal::BinaryInputArchive& archive, std::size_t rows,
+                        std::size_t columns = 1) {
+  const auto* sized = dynamic_cast<const SizedArchive*>(&archive);
+  if (sized != nullptr &&
+      std::max<std::size_t>(rows, 1) > sized->bytes / std::max<std::size_t>(columns, 1)) {
+    throw cereal::Exception("a count is larger than the data");
+  }
+}
+
+}  // namespace gridwalk
+
 namespace cereal {
+
+/// cereal calls this after it has read the size of any container.
+inline void epilogue(BinaryInputArchive& archive, const SizeTag<size_type&>& tag) {
+  gridwalk::check_count(archive, tag.size);
+}
+
+/// cereal would copy any byte into it.
+inline void load(BinaryInputArchive& archive, bool& flag) {
+  std::uint8_t byte = 0;
+  archive(byte);
+  flag = byte != 0;
+}
 
 /// In one piece: cereal would take std::byte for an enum, and visit each.
 inline void save(BinaryOutputArchive& archive, const gridwalk::Bytes& bytes) {
@@ -98,10 +133,13 @@ std::string pack(const auto&... values) {
   return bytes;
 }
 
-void unpack(std::string_view bytes, auto&... values) {
+/// Throws InputError if the bytes are no such values.
+void unpack(std::string_view bytes, auto&... values) try {
   boost::iostreams::stream<boost::iostreams::array_source> stream(bytes.data(), bytes.size());
-  cereal::BinaryInputArchive archive(stream);
+  SizedArchive archive(stream, bytes.size());
   archive(values...);
+} catch (const cereal::Exception&) {
+  throw InputError("a stored record is damaged, or is of a later gridwalk");
 }
 
 }  // namespace gridwalk

@@ -59,6 +59,7 @@ void load(cereal::BinaryInputArchive& archive, Tensor& tensor) {
   if (std::max(rows, columns) > INT32_MAX) {
     throw std::runtime_error("it is damaged");
   }
+  check_count(archive, rows, columns);
   tensor.reshape(rows, columns);
   for (std::size_t row = 0; row < rows; ++row) {
     archive(cereal::binary_data(tensor.row(row).data(), tensor.row(row).size_bytes()));

@@ -25,17 +25,39 @@ void serialize(auto& archive, ForecastModel& model) {
 }
 
 namespace activeness {
+
+void serialize(auto& archive, StoredPerson& person) {
+  archive(person.name, person.step_minutes, person.signals, person.models);
+}
+
 namespace {
 
-struct StoredPerson {
-  std::string name;
-  std::int64_t step_minutes = 1;
-  std::vector<Signal> signals;
-  /// One for all the signals, or one for each.
-  std::vector<ForecastModel> models;
-
-  void serialize(auto& archive) { archive(name, step_minutes, signals, models); }
-};
+/// Whether its tensors are those of its shape.
+bool is_sound_forecaster(const ForecastModel& model) {
+  const ForecasterShape& shape = model.shape;
+  constexpr std::size_t most_steps = 1U << 20U;
+  if (std::max(shape.input_steps, shape.output_steps) > most_steps ||
+      model.weights.size() != shape.dense_weights(shape.dense_layers())) {
+    return false;
+  }
+  bool fits = true;
+  auto tensor = model.weights.begin();
+  const auto take_layer = [&](std::size_t inputs, std::size_t columns) {
+    fits = fits && has_shape(tensor[0], inputs, columns) && has_shape(tensor[1], 1, columns);
+    tensor += 2;
+  };
+  std::size_t inputs = shape.features();
+  if (shape.recurrent) {
+    fits = shape.recurrent->cell == Cell::gru || shape.recurrent->cell == Cell::lstm;
+    take_layer(shape.signals, shape.recurrent->sums());
+    take_layer(inputs, shape.recurrent->sums());
+  }
+  for (const std::size_t width : shape.widths) {
+    take_layer(std::exchange(inputs, width), width);
+  }
+  take_layer(inputs, shape.outputs());
+  return fits;
+}
 
 /// Scaled forecasts of one signal, added up by step.
 struct ForecastSum {
@@ -144,10 +166,24 @@ Bytes pack_person(const Person& person, std::vector<ForecastModel> models) {
       StoredPerson{person.name, person.step_minutes, person.signals, std::move(models)});
 }
 
+StoredPerson unpack_person(std::span<const std::byte> bytes) {
+  auto person = unpack_model<StoredPerson>(bytes);
+  const auto fits = [&](const ForecastModel& model) {
+    const std::size_t signals = person.models.size() == 1 ? person.signals.size() : 1;
+    return model.shape.signals == signals && is_sound_forecaster(model);
+  };
+  require_sound_model(
+      !person.signals.empty() && std::ranges::max(person.signals) < all_signals.size() &&
+      (person.models.size() == 1 || person.models.size() == person.signals.size()) &&
+      std::ranges::all_of(person.models, fits) && person.step_minutes >= 1 &&
+      person.step_minutes <= seconds_per_day / seconds_per_minute);
+  return person;
+}
+
 Predictions forecast_next_windows(const PredictionRequest& request) {
   std::vector<StoredPerson> stored;
   for (const Bytes& piece : request.pieces) {
-    stored.push_back(unpack_model<StoredPerson>(piece));
+    stored.push_back(unpack_person(piece));
   }
   const Options data = data_for(stored, request.spec.data);
   const int threads = request.resources.threads;

@@ -18,11 +18,18 @@ Bytes StoredClusters::pack() const {
 }
 
 StoredClusters StoredClusters::unpack(std::span<const std::byte> bytes) {
-  return unpack_model<StoredClusters>(bytes);
+  auto model = unpack_model<StoredClusters>(bytes);
+  const std::size_t columns = model.columns.size();
+  require_sound_model(columns > 0 && model.centres.rows() > 0 &&
+                      model.centres.columns() == columns &&
+                      model.offsets.size() == model.factors.size() &&
+                      (model.factors.empty() || model.factors.size() == columns));
+  return model;
 }
 
 Table StoredClusters::assign(ClusterData data, int threads) const {
   Matrix<double>& rows = data.rows;
+  require_sound_model(rows.columns() == columns.size());
   for (std::size_t row = 0; row < rows.rows(); ++row) {
     for (std::size_t column = 0; column < factors.size(); ++column) {
       rows(row, column) = (rows(row, column) - offsets[column]) / factors[column];

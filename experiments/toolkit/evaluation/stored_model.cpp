@@ -30,6 +30,25 @@ void serialize(auto& archive, StoredModel& model) {
 
 namespace {
 
+/// Whether its layout is that of its inputs.
+bool is_sound_block(const KnownBlock& block) {
+  BlockLayout layout;
+  for (const KnownInput& input : block.inputs) {
+    const std::size_t variable = layout.variables();
+    if (input.levels.empty()) {
+      ++layout.numbers;
+      continue;
+    }
+    layout.first_level.push_back(layout.levels() + input.levels.size());
+    if (variable >= block.layout.variables() ||
+        block.layout.usual_level[variable] - layout.first_level[variable] >= input.levels.size()) {
+      return false;
+    }
+    layout.usual_level.push_back(block.layout.usual_level[variable]);
+  }
+  return layout == block.layout;
+}
+
 /// The block with just the known variables, in their order.
 InputBlock as_known(const KnownBlock& known, InputBlock block) {
   std::map<std::string, const Variable*> by_name;
@@ -102,21 +121,29 @@ Bytes StoredModel::pack() const {
 }
 
 StoredModel StoredModel::unpack(std::span<const std::byte> bytes) {
-  return unpack_model<StoredModel>(bytes);
+  auto model = unpack_model<StoredModel>(bytes);
+  require_sound_model(std::ranges::all_of(model.encoder, is_sound_block) &&
+                      model.decoder.counts.size() == model.classes.size());
+  return model;
 }
 
 Forecast StoredModel::forecast(const Model& model, const Inputs& inputs, const Rows& rows,
                                const Resources& resources, Texts& notes) const {
+  const auto decode = [&](Forecast raw) {
+    require_sound_model(raw.values.columns() == (classes.empty() ? 1 : decoder.present().size()));
+    return decoder.decode(std::move(raw));
+  };
   if (weights.empty()) {
-    return decoder.decode({Matrix<double>(rows.size(), 1, 1)});
+    return decode({Matrix<double>(rows.size(), 1, 1)});
   }
+  require_sound_model(encoder.size() <= inputs.size());
   Inputs ordered;
   for (const KnownBlock& block : encoder) {
     ordered.push_back(as_known(block, inputs.at(ordered.size())));
   }
   const Features features = Encoder(encoder, ordered).encode(ordered, rows);
   note_unseen(encoder, features, notes);
-  return decoder.decode(model.load(weights, resources)(features));
+  return decode(model.load(weights, resources)(features));
 }
 
 void add_predictions(const PredictionRequest& request, const StoredModel& model,

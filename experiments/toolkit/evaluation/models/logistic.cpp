@@ -10,6 +10,10 @@ void serialize(auto& archive, LogisticModel& model) {
   archive(model.log_odds);
 }
 
+bool is_sound(const LogisticModel& model, const Features& /*features*/) {
+  return is_sound(model.log_odds);
+}
+
 namespace {
 
 Forecast apply_logistic(const LogisticModel& model, const Features& features,

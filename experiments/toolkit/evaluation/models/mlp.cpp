@@ -13,6 +13,26 @@ void serialize(auto& archive, Mlp& model) {
   archive(model.layouts, model.weights, model.head.classes, model.head.centre, model.head.spread);
 }
 
+bool is_sound(const Mlp& model, const Features& features) {
+  const std::vector<Tensor>& tensors = model.weights;
+  if (tensors.size() < 3 || tensors.size() % 2 == 0 || model.head.classes == 1) {
+    return false;
+  }
+  std::size_t inputs = 0;
+  for (const FeatureBlock& block : features.blocks) {
+    inputs += block.layout.numbers;
+  }
+  bool fits = has_shape(tensors[MlpTensors::levels], features.width() - inputs,
+                        tensors[MlpTensors::bias(0)].columns());
+  for (std::size_t layer = 0; layer < MlpTensors::layers(tensors.size()); ++layer) {
+    const std::size_t width = tensors[MlpTensors::bias(layer)].columns();
+    fits = fits && width > 0 && tensors[MlpTensors::bias(layer)].rows() == 1 &&
+           has_shape(tensors[MlpTensors::weights(layer)], inputs, width);
+    inputs = width;
+  }
+  return fits && inputs == model.head.outputs();
+}
+
 namespace {
 
 Parameters mlp_parameters() {

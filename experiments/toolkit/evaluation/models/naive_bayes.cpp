@@ -12,6 +12,15 @@ void serialize(auto& archive, NaiveBayesModel& model) {
   archive(model.log_odds, model.blocks);
 }
 
+bool is_sound(const NaiveBayesModel& model, const Features& features) {
+  const auto fits = [&](const NaiveBayesModel::Gaussians& own, const FeatureBlock& block) {
+    const std::size_t classes = model.log_odds.base.size();
+    return has_shape(own.means, classes, block.layout.numbers) &&
+           has_shape(own.precisions, classes, block.layout.numbers);
+  };
+  return is_sound(model.log_odds) && std::ranges::equal(model.blocks, features.blocks, fits);
+}
+
 namespace {
 
 Forecast apply_naive_bayes(const NaiveBayesModel& model, const Features& features,

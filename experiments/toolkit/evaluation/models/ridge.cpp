@@ -10,6 +10,10 @@ void serialize(auto& archive, RidgeModel& model) {
   archive(model.values);
 }
 
+bool is_sound(const RidgeModel& model, const Features& /*features*/) {
+  return is_sound(model.values);
+}
+
 namespace {
 
 Forecast apply_ridge(const RidgeModel& model, const Features& features,

@@ -26,6 +26,31 @@ void serialize(auto& archive, SvmModel& model) {
           model.first_support, model.coefficients, model.machines);
 }
 
+bool is_sound(const SvmModel& model, const Features& features) {
+  const std::size_t classes = model.coefficients.rows();
+  const std::size_t points = model.support.count;
+  const auto fits = [&](const svm::Points::Block& own, const FeatureBlock& block) {
+    const std::size_t entries = own.ones.size();
+    const bool finds_entries =
+        own.entry_of_point.empty()
+            ? entries == svm::Points::padded(points)
+            : own.entry_of_point.size() == points && std::ranges::max(own.entry_of_point) < entries;
+    return finds_entries && entries % svm::Points::tile == 0 &&
+           own.variables == block.layout.variables() &&
+           own.number_columns == block.layout.numbers &&
+           own.levels.size() == entries * own.variables &&
+           own.numbers.size() == entries * own.number_columns;
+  };
+  const auto is_pair = [&](const SvmModel::Machine& machine) {
+    return machine.first < machine.second && machine.second < classes;
+  };
+  return classes >= 2 && model.machines.size() == classes * (classes - 1) / 2 &&
+         std::ranges::all_of(model.machines, is_pair) && model.coefficients.columns() == points &&
+         model.first_support.size() == classes + 1 && std::ranges::is_sorted(model.first_support) &&
+         model.first_support.back() == points && model.gamma > 0 &&
+         std::ranges::equal(model.support.blocks, features.blocks, fits);
+}
+
 namespace {
 
 Forecast apply_svm(const SvmModel& model, const Features& features, const Resources& resources) {

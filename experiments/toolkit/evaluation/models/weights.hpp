@@ -24,13 +24,21 @@ FittedModel model_of(Weights weights, Apply<Weights> apply, const Resources& res
           .save = [shared] { return pack_model(*shared); }};
 }
 
-/// For `Model::load`.
+/// For `Model::load`. The weights need an `is_sound`, which tells whether `apply` would stay
+/// within them on those features.
 template <class Weights>
 auto loader_of(Apply<Weights> apply) {
-  return [apply](std::span<const std::byte> saved, const Resources& resources) {
-    return model_of(unpack_model<Weights>(saved), apply, resources).predict;
+  return [apply](std::span<const std::byte> saved, const Resources& resources) -> Predict {
+    const auto weights = std::make_shared<const Weights>(unpack_model<Weights>(saved));
+    return [=](const Features& features) {
+      require_sound_model(is_sound(*weights, features));
+      return apply(*weights, features, resources);
+    };
   };
 }
+
+bool is_sound(const AdditiveModel& model);
+bool is_sound(const TreeEnsemble& model, const Features& features);
 
 inline Forecast apply_trees(const TreeEnsemble& model, const Features& features,
                             const Resources& resources) {
