@@ -8,6 +8,7 @@
 #include <fmt/ranges.h>
 
 #include "experiments/toolkit/input/frame.hpp"
+#include "experiments/toolkit/input/id_columns.hpp"
 #include "kernels/cluster/blocks.hpp"
 
 namespace gridwalk::cluster {
@@ -208,6 +209,7 @@ Dataset read_dataset(const Options& options, Sources& sources, int threads) {
   Dataset dataset{.notes = frame.notes};
   ClusterData& data = dataset.data;
   keep_numeric_columns(frame, options, dataset.notes);
+  note_ids(frame.columns, frame.rows, dataset.notes);
   take_rows(frame, options, threads, dataset);
   const bool scales = options.text("scale") == "standard";
   if (scales) {

@@ -9,6 +9,7 @@
 
 #include "experiments/sedentary/logs.hpp"
 #include "experiments/toolkit/input/frame.hpp"
+#include "experiments/toolkit/input/id_columns.hpp"
 #include "kernels/core/parallel.hpp"
 
 namespace gridwalk::sedentary {
@@ -114,6 +115,7 @@ Cohort read_activity_table(const DataOptions& options, const Options& data, Sour
                                        quote(column.name),
                                        column.is_categorical() ? "commonest category" : "mean"));
   }
+  note_ids(std::span(frame.columns).subspan(1), frame.rows, cohort.notes);
   return cohort;
 }
 

@@ -1,42 +1,15 @@
 #include "experiments/table/suspects.hpp"
 
 #include <algorithm>
-#include <cctype>
 #include <cmath>
 #include <limits>
 
 #include <fmt/format.h>
 
-#include "experiments/toolkit/input/cells.hpp"
+#include "experiments/toolkit/input/id_columns.hpp"
 
 namespace gridwalk::table {
 namespace {
-
-/// In fewer rows, such patterns come by chance.
-constexpr std::size_t fewest_rows = 30;
-
-/// As are record_id, "Visit ID" and visitId, but not lipid.
-bool is_named_like_id(const std::string& name) {
-  if (name.size() < 2 || plain_name(name.substr(name.size() - 2)) != "id") {
-    return false;
-  }
-  const unsigned char before = name.size() > 2 ? name[name.size() - 3] : ' ';
-  return std::isalpha(before) == 0 || (std::islower(before) != 0 && name[name.size() - 2] == 'I');
-}
-
-bool looks_like_id(const Variable& input) {
-  if (input.is_categorical()) {
-    return 2 * input.levels.size() > input.size();
-  }
-  const auto breaks_count = [](double value, double next) { return next != value + 1; };
-  if (std::ranges::adjacent_find(input.numbers, breaks_count) == input.numbers.end()) {
-    return true;
-  }
-  const auto is_whole = [](double value) {
-    return std::isnan(value) || value == std::trunc(value);
-  };
-  return is_named_like_id(input.name) && std::ranges::all_of(input.numbers, is_whole);
-}
 
 bool each_level_has_one_class(const Variable& input, const std::vector<std::int32_t>& labels) {
   std::vector<std::int32_t> class_of_level(input.levels.size(), -1);
@@ -95,7 +68,7 @@ double correlation(const std::vector<double>& input, const std::vector<double>& 
   }
   const double spreads =
       (count * input_squares - inputs * inputs) * (count * target_squares - targets * targets);
-  return count < fewest_rows || spreads <= 0
+  return count < fewest_telling_rows || spreads <= 0
              ? 0
              : (count * products - inputs * targets) / std::sqrt(spreads);
 }
@@ -111,20 +84,20 @@ bool gives_target_away(const Variable& input, const Dataset& dataset) {
   // Most inputs overlap within a few rows.
   constexpr std::size_t few_rows = 100;
   return class_ranges_are_apart(input, dataset, few_rows, 0) &&
-         class_ranges_are_apart(input, dataset, input.size(), fewest_rows);
+         class_ranges_are_apart(input, dataset, input.size(), fewest_telling_rows);
 }
 
 }  // namespace
 
 Texts suspect_inputs(const Dataset& dataset) {
   Texts notes;
-  if (dataset.observations.size() < fewest_rows) {
+  if (dataset.observations.size() < fewest_telling_rows) {
     return notes;
   }
   for (const Variable& input : dataset.inputs) {
-    if (looks_like_id(input)) {
-      notes.push_back(fmt::format("Input {} looks like an id; if it is, list it in data.ignore.",
-                                  quote(input.name)));
+    if (const auto note =
+            note_if_id(input.name, input.numbers, input.levels.size(), input.size())) {
+      notes.push_back(*note);
     } else if (gives_target_away(input, dataset)) {
       notes.push_back(
           fmt::format("Input {} alone gives the target away; unless it is known before "

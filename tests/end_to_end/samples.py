@@ -35,7 +35,9 @@ def sample(study):
     if study == "cluster":
         return drawn(grid(np.arange(20)), x=levels, y=range(2000)).drop(columns="time")
     if study == "sedentary":
-        return drawn(grid(np.arange(150) * 41), activity=["still", "walking"], light=levels)
+        return drawn(
+            grid(np.arange(150) * 9 + 3 * 1440), activity=["still", "walking"], light=levels
+        )
     if study == "walking":
         minutes = [day * 1440 + (8 + day) * 60 + step for day in range(12) for step in range(7)]
         return drawn(grid(minutes), steps=[30, 70, 80, 90, 100, 110])

@@ -4,7 +4,8 @@ import gzip
 
 import pandas as pd
 import pytest
-from samples import BLOCKS, prepare, sample
+from samples import BLOCKS, prepare, sample, spec_of
+from support import gridwalk
 
 ZONE = "America/New_York"
 
@@ -94,3 +95,10 @@ def test_the_notes_name_columns_that_are_left_out_or_suspect(tmp_path):
     assert 'Input "lipid"' not in notes
     assert 'Input "discharged" alone gives the target away' in notes
     assert 'or as row numbers (1): "note"' in notes
+
+
+@pytest.mark.parametrize("study", ["table", "cluster", "sedentary"])
+def test_plan_points_out_row_numbers(tmp_path, study):
+    sample(study).to_csv(tmp_path / "log.csv", index_label="row")
+    plan = gridwalk("plan", spec_of(study, tmp_path), "--data", tmp_path / "log.csv").stdout
+    assert [line.split()[1] for line in plan.splitlines() if "like an id" in line] == ['"row"']
