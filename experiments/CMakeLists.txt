@@ -2,7 +2,7 @@ gridwalk_layer(toolkit toolkit)
 target_link_libraries(gridwalk_toolkit PUBLIC gridwalk::engine absl::time absl::strings
                       absl::flat_hash_map
                       PRIVATE Boost::iostreams cereal::cereal EXPAT::EXPAT FastFloat::fast_float
-                      nlohmann_json::nlohmann_json)
+                      nlohmann_json::nlohmann_json PkgConfig::deflate)
 
 # Every other folder here is a study, with its built-in spec beside its code.
 file(GLOB specs CONFIGURE_DEPENDS */spec.toml)

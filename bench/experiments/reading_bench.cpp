@@ -7,8 +7,10 @@
 #include <benchmark/benchmark.h>
 
 #include "engine/spec/spec_reader.hpp"
+#include "experiments/activeness/readings.hpp"
 #include "experiments/activeness/study.hpp"
 #include "experiments/cluster/study.hpp"
+#include "experiments/patterns/cohort.hpp"
 #include "experiments/patterns/study.hpp"
 #include "experiments/sedentary/study.hpp"
 #include "experiments/table/study.hpp"
@@ -37,12 +39,22 @@ void load(benchmark::State& state) {
                                .changes = {words.begin() + 1, words.end()}},
                               studies);
   Sources sources;
+  const auto threads = static_cast<int>(state.range(0));
   std::unique_ptr<Study> study;
+  activeness::RawCohort readings;
+  patterns::Cohort days;
   while (state.KeepRunning()) {
-    study = find_study(studies, spec.study)
-                .load(spec, sources, {.threads = static_cast<int>(state.range(0))});
+    // These two go on to build grids and weeks as they load, which is no reading.
+    if (spec.study == "activeness") {
+      readings = activeness::read_people(spec.data, sources, threads);
+    } else if (spec.study == "patterns") {
+      days = patterns::read_cohort(spec.data, sources, threads);
+    } else {
+      study = find_study(studies, spec.study).load(spec, sources, {.threads = threads});
+    }
   }
-  state.SetLabel(study->notes().front());
+  const Texts notes = study ? study->notes() : (days.notes.empty() ? readings.notes : days.notes);
+  state.SetLabel(notes.front());
 }
 
 BENCHMARK(load)->Arg(1)->Arg(2)->Iterations(1)->UseRealTime();

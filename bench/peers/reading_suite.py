@@ -1,4 +1,4 @@
-"""Reading raw files, times parsed, against pandas. gridwalk's time is a study's whole loading, with
+"""Reading raw files, times parsed, against pandas. gridwalk's time is a study's whole reader, with
 its checks, hashes and joins. pandas only reads, and is told each time format and each category."""
 
 import json

@@ -83,22 +83,45 @@ void sort_by_time(std::vector<Reading>& readings) {
   }
 }
 
-std::int32_t median(std::vector<std::int32_t> values) {
+/// Of `value(index)` for each index below `count`.
+std::int32_t median(std::size_t count, const auto& value) {
+  // In a regular record, most values are that in the middle.
+  const std::int32_t likely = value(count / 2);
+  std::size_t alike = 0;
+  for (std::size_t index = 0; index < count; ++index) {
+    alike += value(index) == likely ? 1 : 0;
+  }
+  if (2 * alike > count) {
+    return likely;
+  }
+  std::vector<std::int32_t> values(count);
+  for (std::size_t index = 0; index < count; ++index) {
+    values[index] = value(index);
+  }
   const auto middle = values.begin() + (std::ssize(values) - 1) / 2;
   std::ranges::nth_element(values, middle);
   return *middle;
 }
 
+bool has_each_time_once(const std::vector<Reading>& readings) {
+  return std::ranges::adjacent_find(readings, std::greater_equal(), &Reading::utc) ==
+         readings.end();
+}
+
 /// Gives readings that state no span the usual time from one reading to the next.
 void infer_spans(std::vector<Reading>& readings) {
-  sort_by_time(readings);
+  if (!has_each_time_once(readings)) {
+    sort_by_time(readings);
+  }
   std::vector<std::int32_t> gaps;
+  gaps.reserve(readings.size());
   for (std::size_t index = 1; index < readings.size(); ++index) {
     if (const std::int64_t gap = readings[index].utc - readings[index - 1].utc; gap > 0) {
       gaps.push_back(std::min(gap, longest_span));
     }
   }
-  const std::int32_t usual = gaps.empty() ? 0 : median(std::move(gaps));
+  const std::int32_t usual =
+      gaps.empty() ? 0 : median(gaps.size(), [&](std::size_t index) { return gaps[index]; });
   for (Reading& reading : readings) {
     reading.seconds = reading.seconds == 0 ? usual : reading.seconds;
   }
@@ -158,6 +181,15 @@ ExportNeeds export_needs(const Options& data) {
   return needs;
 }
 
+/// Where a file lists one person after another, their records are often of a length.
+void add_person(std::vector<Readings>& people) {
+  Readings person;
+  for (const Signal signal : all_signals) {
+    person[signal].reserve(people.empty() ? 0 : people.back()[signal].size());
+  }
+  people.push_back(std::move(person));
+}
+
 FileReadings read_file(const TextTable& table, const Texts& wanted) {
   const auto columns = signal_columns(table, wanted);
   const ParticipantReader participants(table);
@@ -178,7 +210,9 @@ FileReadings read_file(const TextTable& table, const Texts& wanted) {
       continue;
     }
     const std::uint32_t person = participants.code(row, file.names);
-    file.people.resize(file.names.size());
+    if (person == file.people.size()) {
+      add_person(file.people);
+    }
     const std::int32_t span = stated_span(row, ends, *time);
     const std::uint32_t device = devices ? stable_hash(row.text(*devices)) : 0;
     for (const Signal signal : all_signals) {
@@ -203,6 +237,9 @@ FileReadings read_file(const TextTable& table, const Texts& wanted) {
 
 /// Leaves one reading for each time: the mean of the different values there.
 void settle_equal_times(std::vector<Reading>& readings, Counts& counts) {
+  if (has_each_time_once(readings)) {
+    return;
+  }
   sort_by_time(readings);
   const auto copies = std::ranges::unique(
       readings, {}, [](const Reading& one) { return std::pair(one.utc, one.value); });
@@ -233,10 +270,12 @@ std::vector<Reading> join(const std::vector<std::vector<Reading>*>& pieces, Sign
   }
   std::vector<Reading> all;
   for (std::size_t index = 0; index < pieces.size(); ++index) {
-    const std::vector<Reading> piece = std::move(*pieces[index]);
+    std::vector<Reading> piece = std::move(*pieces[index]);
     // A lone total that states no span may be that of a whole day.
     if (is_total(signal) && (spans[index] == 0 || spans[index] >= 2 * finest)) {
       counts.coarser += piece.size();
+    } else if (all.empty()) {
+      all = std::move(piece);
     } else {
       all.insert(all.end(), piece.begin(), piece.end());
     }
@@ -274,9 +313,7 @@ Parameters cohort_options() {
 }
 
 std::int32_t usual_seconds(const std::vector<Reading>& readings) {
-  std::vector<std::int32_t> spans(readings.size());
-  std::ranges::transform(readings, spans.begin(), &Reading::seconds);
-  return median(std::move(spans));
+  return median(readings.size(), [&](std::size_t index) { return readings[index].seconds; });
 }
 
 RawCohort read_people(const Options& data, Sources& sources, int threads) {

@@ -59,6 +59,7 @@ class LogReader {
 
   Log read(RowCursor row) const {
     Log log{.has_active_minutes = !minutes_.empty()};
+    log.entries.reserve(times_ ? row.most_rows() : 0);
     std::optional<TimeReader> times = times_;
     while (row.next()) {
       const std::uint32_t person = participants_.code(row, log.people);
@@ -68,7 +69,6 @@ class LogReader {
         read_entry(row, times->read(row), person, log);
       }
     }
-    log.entries.shrink_to_fit();
     return log;
   }
 

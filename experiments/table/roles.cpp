@@ -92,9 +92,10 @@ bool holds_serial_dates(const TextTable& table, std::size_t column) {
 
 /// As an input they would tell a model when a row was, and the rows would be shuffled.
 void refuse_serial_dates(const TextTable& table, const FramePlan& plan) {
+  const auto date = table.find(date_role);
+  const auto time = table.find(time_role);
   for (const ColumnPlan& input : plan.columns) {
-    if (input.as == ColumnPlan::As::content &&
-        (input.column == table.find(date_role) || input.column == table.find(time_role)) &&
+    if (input.as == ColumnPlan::As::content && (input.column == date || input.column == time) &&
         holds_serial_dates(table, input.column)) {
       throw InputError(
           fmt::format("{}: column {} seems to hold a spreadsheet's serial dates; format it as "

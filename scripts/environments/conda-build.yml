@@ -14,6 +14,7 @@ dependencies:
   - hdf5=2
   - libabseil
   - libboost-devel
+  - libdeflate
   - libhwy
   - libxgboost=*=cpu*
   - ninja

@@ -126,7 +126,7 @@ def test_steps_are_shared_out_over_their_minutes_and_a_phone_fills_in(tmp_path):
             record("steps", day + 12 * hour, 8 * MINUTE, 320),
             record("steps", day + 12 * hour + MINUTE, 8 * MINUTE, 400, "Phone"),
             record("steps", day + 17 * hour, 5 * MINUTE, 500, "Phone"),
-            record("steps", day, 24 * hour, 1_300, "App"),
+            record("steps", day, 24 * hour, 1_300 + day.day, "App"),
         ]
     )
     path = tmp_path / "ann.xml.gz"
@@ -138,7 +138,7 @@ def test_steps_are_shared_out_over_their_minutes_and_a_phone_fills_in(tmp_path):
     rows = rows_of("walking")
     assert set(rows["participant"]) == {"ann"}
     assert set(rows.query("target == 1")["hour"]) == {6, 7, 8, 15, 16, 17}
-    assert set(rows_of("patterns")["monday"]) == {1_300}
+    assert set(rows_of("patterns")["monday"]) == {1_308, 1_315}
 
 
 @pytest.mark.parametrize(("span", "kind"), [("1h", "hourly totals"), ("1D", "daily totals")])
@@ -146,7 +146,7 @@ def test_coarse_totals_are_refused_where_minutes_are_needed(tmp_path, span, kind
     times = pd.date_range("2024-01-08", "2024-01-22", freq=span)
     records = [record("steps", time, pd.Timedelta(span), 900 + time.day) for time in times]
     apple = write(tmp_path / "ann.xml", health_data(records))
-    text = json.dumps([{"dateTime": f"{time:%m/%d/%y %T}", "value": "900"} for time in times])
+    text = json.dumps([{"dateTime": f"{time:%m/%d/%y %T}", "value": time.day} for time in times])
     fitbit = write(tmp_path / "bob/steps-2024-01-08.json", text)
     for path in (apple, fitbit):
         for study in ("walking", "activeness"):

@@ -30,7 +30,8 @@ def as_gzipped_epochs(frame, folder):
 
 def quoted_with_offsets(frame, folder):
     frame = with_times(frame, lambda time: time.tz_localize(ZONE).dt.tz_convert("Asia/Kolkata"))
-    frame.to_csv(folder / "log.csv", index=False, quoting=1)
+    groups = "Who" + "," * (frame.shape[1] - 1) + "What\n"
+    (folder / "log.csv").write_text(groups + frame.to_csv(index=False, quoting=1))
 
 
 def a_file_each_with_the_date_apart(frame, folder):

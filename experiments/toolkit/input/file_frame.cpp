@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "experiments/toolkit/input/huge_pages.hpp"
+#include "kernels/core/matrix.hpp"
 #include "kernels/core/parallel.hpp"
 
 namespace gridwalk {
@@ -25,6 +26,11 @@ struct Evidence {
     words += value ? 0 : 1;
     numbers += value && !std::isnan(*value) ? 1 : 0;
     fractions += value && std::abs(*value - std::trunc(*value)) > 0 ? 1 : 0;
+  }
+
+  /// Whether more cells, up to `enough`, could not change the verdict.
+  bool is_settled(int enough) const {
+    return numbers + words >= enough || 2 * numbers > enough || 10 * fractions > enough;
   }
 
   /// Categories are seldom fractions, so even a few tell of measurements that are written oddly.
@@ -53,7 +59,7 @@ std::vector<Content> survey(const TextTable& table, const std::vector<ColumnPlan
   for (RowCursor row = table.rows(); !open.empty() && row.next();) {
     std::erase_if(open, [&](std::size_t index) {
       evidence[index].add(row.try_number(columns[index].column));
-      return evidence[index].numbers + evidence[index].words >= enough_cells;
+      return evidence[index].is_settled(enough_cells);
     });
   }
   std::vector<Content> contents(columns.size());
@@ -77,10 +83,6 @@ std::string_view category_in(const RowCursor& row, std::size_t column) {
 }
 
 double number_among_numbers(const RowCursor& row, std::size_t column) {
-  if (const std::string_view cell = row.text(column);
-      cell.size() == 1 && cell[0] >= '0' && cell[0] <= '9') {
-    return cell[0] - '0';
-  }
   if (const auto value = row.try_number(column)) {
     return *value;
   }
@@ -100,6 +102,7 @@ std::string numbered_class(const RowCursor& row, std::size_t column) {
 
 /// The cells of one categorical column in one part. Each spelling is checked only once.
 struct Spellings {
+  absl::flat_hash_map<ShortKey, std::uint32_t> short_codes;
   Dictionary written;
   Texts levels;
 };
@@ -131,7 +134,7 @@ class FrameReader {
 
   Frame read() && {
     // Each part has its own dictionaries, so it must hold enough rows to be worth them.
-    for (const RowCursor& cursor : table_.parts((1U << 20U) + 4'096 * coded_.size())) {
+    for (const RowCursor& cursor : table_.parts((1U << 21U) + 4'096 * coded_.size())) {
       parts_.push_back({.cursor = cursor});
     }
     parallel_for(parts_.size(), threads_,
@@ -140,10 +143,7 @@ class FrameReader {
     for (TextPart& part : parts_) {
       part.first_row = std::exchange(room, room + part.rows);
     }
-    for_each_vector([&](auto& values) {
-      reserve_huge(values, room);
-      values.resize(room);
-    });
+    for_each_vector([&](auto& values) { resize_huge(values, room); });
     parallel_for(parts_.size(), threads_, [&](std::size_t index) { read_part(parts_[index]); });
     unify_codes();
     for (const TextPart& part : parts_) {
@@ -156,6 +156,9 @@ class FrameReader {
   }
 
  private:
+  /// Numbers go to their columns so many rows at a time. One by one, each would miss the cache.
+  static constexpr std::size_t tile_rows = 32;
+
   void for_each_vector(const auto& change) {
     if (plan_.participants) {
       change(frame_.participant.codes);
@@ -173,8 +176,10 @@ class FrameReader {
   void read_part(TextPart& part) {
     part.spellings.resize(coded_.size());
     std::optional<TimeReader> times = plan_.times;
+    Matrix<double> tile(tile_rows, numeric_.size());
     std::size_t place = part.first_row;
-    for (RowCursor row = part.cursor; row.next(); ++place) {
+    std::size_t filled = 0;
+    for (RowCursor row = part.cursor; row.next();) {
       if (plan_.participants) {
         frame_.participant.codes[place] = plan_.participants->code(row, part.people);
       }
@@ -185,20 +190,52 @@ class FrameReader {
         frame_.local_seconds[place] = time ? time->local : Frame::no_time;
       }
       for (std::size_t own = 0; own < coded_.size(); ++own) {
-        frame_.columns[coded_[own]].codes[place] = read_code(row, coded_[own], part.spellings[own]);
+        frame_.columns[coded_[own]].codes[place] =
+            quick_code(row, coded_[own], part.spellings[own]);
       }
-      for (const std::size_t index : numeric_) {
-        frame_.columns[index].numbers[place] = read_number(row, plan_.columns[index]);
+      read_numbers(row, tile.row(filled).data());
+      ++place;
+      if (++filled == tile_rows) {
+        store(tile, std::exchange(filled, 0), place);
       }
     }
+    store(tile, filled, place);
     part.rows = place - part.first_row;
   }
 
-  static double read_number(const RowCursor& row, const ColumnPlan& plan) {
-    if (plan.as == As::content) {
-      return number_among_numbers(row, plan.column);
+  void read_numbers(const RowCursor& row, double* values) const {
+    for (const std::size_t index : numeric_) {
+      const ColumnPlan& plan = plan_.columns[index];
+      if (plan.read_number) {
+        *values = plan.read_number(row, plan.column);
+      } else if (!row.take_short_number(plan.column, *values)) {
+        *values = plan.as == As::content ? number_among_numbers(row, plan.column)
+                                         : row.number(plan.column);
+      }
+      ++values;
     }
-    return plan.read_number ? plan.read_number(row, plan.column) : row.number(plan.column);
+  }
+
+  /// Puts the first `rows` of the tile before `end` in the columns.
+  void store(const Matrix<double>& tile, std::size_t rows, std::size_t end) {
+    for (std::size_t own = 0; own < numeric_.size(); ++own) {
+      double* const numbers = frame_.columns[numeric_[own]].numbers.data() + (end - rows);
+      for (std::size_t row = 0; row < rows; ++row) {
+        numbers[row] = tile(row, own);
+      }
+    }
+  }
+
+  std::uint32_t quick_code(const RowCursor& row, std::size_t index, Spellings& spellings) const {
+    const std::string_view cell = row.text(plan_.columns[index].column);
+    if (cell.size() >= short_cell_reach || !row.is_in_reach(cell)) {
+      return read_code(row, index, spellings);
+    }
+    const ShortKey key = short_key(cell);
+    const auto known = spellings.short_codes.find(key);
+    return known != spellings.short_codes.end()
+               ? known->second
+               : spellings.short_codes[key] = read_code(row, index, spellings);
   }
 
   std::uint32_t read_code(const RowCursor& row, std::size_t index, Spellings& spellings) const {

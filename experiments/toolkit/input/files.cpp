@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <cstring>
 #include <fstream>
 #include <map>
+#include <memory>
 #include <system_error>
 
 #include <boost/iostreams/filter/gzip.hpp>
@@ -11,6 +13,7 @@
 #include <boost/locale/utf.hpp>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <libdeflate.h>
 
 #include "engine/study/error.hpp"
 #include "experiments/toolkit/input/cells.hpp"
@@ -46,12 +49,48 @@ bool is_gzip(std::ifstream& file) {
   return found;
 }
 
-/// What the end of a gzip file states. It is too little past 4 GiB, or with several members.
-std::size_t unpacked_size(std::ifstream& file, std::uintmax_t packed_size) {
-  constexpr std::uintmax_t best_ratio = 1'032;
+constexpr std::string_view bad_gzip = "the gzip data is cut off or damaged";
+
+void check_is_text(const fs::path& path, std::string_view text, std::size_t from) {
+  if (const std::size_t nul = text.find('\0', from); nul != std::string::npos) {
+    refuse(path, fmt::format("line {} holds a zero byte, so this is a zip archive, a workbook, "
+                             "UTF-16 text or a damaged file; unpack it, or save it as CSV in UTF-8",
+                             1 + std::ranges::count(text.substr(0, nul), '\n')));
+  }
+}
+
+/// libdeflate is several times as fast as zlib, but needs room for a whole member of the file.
+std::string unpack(const fs::path& path, std::string_view packed) {
+  const std::unique_ptr<libdeflate_decompressor, void (*)(libdeflate_decompressor*)> unpacker(
+      libdeflate_alloc_decompressor(), libdeflate_free_decompressor);
+  // The file ends in the size of its last member, unless it is cut off.
+  constexpr std::size_t good_ratio = 30;
   std::uint32_t stated = 0;
-  file.seekg(-4, std::ios::end).read(reinterpret_cast<char*>(&stated), sizeof stated);
-  return std::min<std::uintmax_t>(stated, best_ratio * packed_size);
+  std::memcpy(&stated, packed.end() - std::min(packed.size(), sizeof stated),
+              std::min(packed.size(), sizeof stated));
+  std::string text;
+  resize_huge(text, std::min<std::size_t>(stated, good_ratio * packed.size()));
+  std::size_t size = 0;
+  while (!packed.empty()) {
+    std::size_t taken = 0;
+    std::size_t given = 0;
+    const auto result =
+        libdeflate_gzip_decompress_ex(unpacker.get(), packed.data(), packed.size(),
+                                      text.data() + size, text.size() - size, &taken, &given);
+    if (result == LIBDEFLATE_INSUFFICIENT_SPACE) {
+      check_size(path, text.size() + 1);
+      resize_huge(text, std::min<std::size_t>(2 * text.size() + packed.size(), most_file_bytes));
+      continue;
+    }
+    if (result != LIBDEFLATE_SUCCESS) {
+      refuse(path, bad_gzip);
+    }
+    check_is_text(path, {text.data(), size + given}, size);
+    size += given;
+    packed.remove_prefix(taken);
+  }
+  text.resize(size);
+  return text;
 }
 
 fs::path without_gzip(const fs::path& path) {
@@ -98,7 +137,7 @@ void read_pieces(const fs::path& path, const std::function<bool(std::span<char>)
   while (stream) {
     stream.read(piece.data(), step);
     if (stream.bad()) {
-      refuse(path, packed ? "the gzip data is cut off or damaged" : "cannot be read to its end");
+      refuse(path, packed ? bad_gzip : "cannot be read to its end");
     }
     if (!take(std::span(piece).first(stream.gcount()))) {
       return;
@@ -113,41 +152,26 @@ std::string read_text(const fs::path& path) {
     refuse(path, error.message());
   }
   check_size(path, size);
-  std::string text;
-  const auto check_from = [&](std::size_t start) {
-    if (const std::size_t nul = text.find('\0', start); nul != std::string::npos) {
-      refuse(path,
-             fmt::format("line {} holds a zero byte, so this is a zip archive, a workbook, "
-                         "UTF-16 text or a damaged file; unpack it, or save it as CSV in UTF-8",
-                         1 + std::count(text.data(), text.data() + nul, '\n')));
-    }
-    if (start == 0 && text.starts_with("\xef\xbb\xbf")) {
-      text.erase(0, 3);
-    }
-  };
   std::ifstream file = open_file(path);
-  if (is_gzip(file)) {
-    reserve_huge(text, unpacked_size(file, size));
-    read_pieces(path, [&](std::span<char> piece) {
-      const std::size_t start = text.size();
-      check_size(path, start + piece.size());
-      text.append(piece.data(), piece.size());
-      check_from(start);
-      return true;
-    });
-    return text;
-  }
+  const bool packed = is_gzip(file);
+  std::string text;
   reserve_huge(text, size);
-  for (std::uintmax_t left = size; left > 0;) {
-    // A step at a time, so that its bytes are still in the cache for the check.
-    const std::size_t step = std::min<std::uintmax_t>(left, 1U << 18U);
+  while (text.size() < size) {
+    // A step at a time, so that its bytes stay in the cache until they are checked.
     const std::size_t start = text.size();
-    text.resize(start + step);
-    if (!file.read(text.data() + start, step)) {
+    text.resize(std::min<std::uintmax_t>(size, start + (1U << 18U)));
+    if (!file.read(text.data() + start, text.size() - start)) {
       refuse(path, "cannot be read: " + std::generic_category().message(errno));
     }
-    check_from(start);
-    left -= step;
+    if (!packed) {
+      check_is_text(path, text, start);
+    }
+  }
+  if (packed) {
+    text = unpack(path, text);
+  }
+  if (text.starts_with("\xef\xbb\xbf")) {
+    text.erase(0, 3);
   }
   return text;
 }

@@ -20,4 +20,9 @@ void reserve_huge(auto& values, std::size_t count) {
   }
 }
 
+void resize_huge(auto& values, std::size_t count) {
+  reserve_huge(values, count);
+  values.resize(count);
+}
+
 }  // namespace gridwalk

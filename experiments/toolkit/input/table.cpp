@@ -32,6 +32,10 @@ bool is_value(std::string_view cell) {
          parse_time(cell);
 }
 
+bool is_name(std::string_view cell) {
+  return !is_missing(cell) && !is_value(cell);
+}
+
 /// The header that pandas writes for columns with no names: 0, 1, 2, ...
 bool counts_from_zero(std::span<const std::string_view> cells) {
   for (std::size_t column = 0; column < cells.size(); ++column) {
@@ -43,7 +47,6 @@ bool counts_from_zero(std::span<const std::string_view> cells) {
 }
 
 bool is_header(std::span<const std::string_view> cells, TableLayout::Header header) {
-  const auto is_name = [](std::string_view cell) { return !is_missing(cell) && !is_value(cell); };
   switch (header) {
     case TableLayout::Header::required:
       return std::ranges::any_of(cells, is_name) || counts_from_zero(cells);
@@ -85,9 +88,17 @@ std::vector<std::optional<DecimalMark>> marks_shown(Records records, std::size_t
   return marks;
 }
 
-/// Only a cell like 1.234 or 1,234 is two different numbers under the two marks.
-bool may_be_thousands(std::string_view cell) {
-  return cell.size() > 4 && (cell[cell.size() - 4] == '.' || cell[cell.size() - 4] == ',');
+/// Whether the first row only names groups of the columns that the second names.
+bool names_groups(Records records) {
+  if (!records.next()) {
+    return false;
+  }
+  // The first cell may be empty in a header too, above the numbers of the rows.
+  const std::size_t names =
+      records.cells().size() - std::ranges::count(records.cells().subspan(1), std::string_view());
+  return records.next() && records.cells().size() > names &&
+         std::ranges::all_of(records.cells(), is_name) && records.next() &&
+         std::ranges::any_of(records.cells(), is_value);
 }
 
 }  // namespace
@@ -101,11 +112,17 @@ TextTable::TextTable(std::filesystem::path path, std::string text, const DataOpt
       separator_(find_separator(text_)) {
   read_header(layout.header == TableLayout::Header::absent ? text_
                                                            : skip_titles(text_, separator_));
-  std::ranges::transform(names_, std::back_inserter(plain_names_), plain_name);
+  for (std::size_t column = 0; column < names_.size(); ++column) {
+    by_name_[names_[column]].push_back(column);
+    by_plain_name_[plain_name(names_[column])].push_back(column);
+  }
 }
 
 void TextTable::read_header(std::string_view text) {
   Records first(text, separator_);
+  if (layout_.header == TableLayout::Header::required && !layout_.ragged && names_groups(first)) {
+    first.next();
+  }
   if (!first.next()) {
     if (!first.fault().empty()) {
       fail(first.position(), first.cells().size(), first.fault());
@@ -132,21 +149,21 @@ void TextTable::read_header(std::string_view text) {
 }
 
 std::optional<std::size_t> TextTable::find(std::string_view name) const {
-  const auto only_match = [&](const std::vector<std::string>& names,
-                              std::string_view sought) -> std::optional<std::size_t> {
-    const auto match = std::ranges::find(names, sought);
-    if (match == names.end() || sought.empty()) {
+  const auto only_match = [&](const NameIndex& index,
+                              const std::string& sought) -> std::optional<std::size_t> {
+    const auto match = index.find(sought);
+    if (match == index.end() || sought.empty()) {
       return std::nullopt;
     }
-    if (const auto other = std::find(match + 1, names.end(), sought); other != names.end()) {
+    const std::vector<std::size_t>& columns = match->second;
+    if (columns.size() > 1) {
       throw InputError(fmt::format("{}: columns {} and {} are both named {}; rename one",
-                                   path_.string(), match - names.begin() + 1,
-                                   other - names.begin() + 1, quote(name)));
+                                   path_.string(), columns[0] + 1, columns[1] + 1, quote(name)));
     }
-    return match - names.begin();
+    return columns[0];
   };
-  const auto exact = only_match(names_, name);
-  return exact ? exact : only_match(plain_names_, plain_name(name));
+  const auto exact = only_match(by_name_, std::string(name));
+  return exact ? exact : only_match(by_plain_name_, plain_name(name));
 }
 
 std::optional<std::size_t> TextTable::find(const Role& role) const {
@@ -233,6 +250,18 @@ std::optional<DecimalMark> TextTable::decimal_mark(std::size_t column) const {
   return mark ? mark : all_marks_.marks.back();
 }
 
+RowCursor::RowCursor(const TextTable& table, std::string_view text)
+    : table_(&table),
+      records_(text, table.separator_),
+      reach_(table.text().substr(
+          0, table.text().size() - std::min(table.text().size(), short_cell_reach))),
+      sure_mark_(table.options_->decimal_mark),
+      likely_mark_(sure_mark_.value_or(DecimalMark::point)) {
+  if (!sure_mark_ && table.separator_ == ',') {
+    sure_mark_ = DecimalMark::point;
+  }
+}
+
 std::size_t RowCursor::most_rows() const {
   const std::size_t least_bytes = table_->layout_.ragged ? 1 : table_->names_.size();
   return std::min(count_lines(rest()), rest().size() / least_bytes + 1);
@@ -276,16 +305,14 @@ inline bool RowCursor::read_plain_number(std::size_t column, double& value) cons
   const fast_float::parse_options format(fast_float::chars_format::general, point ? '.' : ',');
   const auto [end, error] =
       fast_float::from_chars_advanced(cell.begin(), cell.end(), value, format);
-  if (error != std::errc() || end != cell.end() || !std::isfinite(value)) {
-    return false;
-  }
-  return (point && table_->separator_ == ',') || table_->options_->decimal_mark ||
-         !may_be_thousands(cell) || table_->decimal_mark(column) == likely_mark_;
+  return error == std::errc() && end == cell.end() && std::isfinite(value) &&
+         is_mark_sure(cell, column);
 }
 
 std::optional<double> RowCursor::try_number(std::size_t column) const {
   double value = 0;
-  return read_plain_number(column, value) ? value : any_number(column);
+  return take_short_number(column, value) || read_plain_number(column, value) ? value
+                                                                              : any_number(column);
 }
 
 std::optional<double> RowCursor::any_number(std::size_t column) const {

@@ -10,12 +10,15 @@
 #include <string_view>
 #include <vector>
 
+#include <absl/container/flat_hash_map.h>
+
 #include "engine/study/error.hpp"
 #include "engine/study/sources.hpp"
 #include "experiments/toolkit/input/cells.hpp"
 #include "experiments/toolkit/input/data_options.hpp"
 #include "experiments/toolkit/input/files.hpp"
 #include "experiments/toolkit/input/records.hpp"
+#include "experiments/toolkit/input/short_cells.hpp"
 
 namespace gridwalk {
 
@@ -74,6 +77,9 @@ class TextTable {
  private:
   friend class RowCursor;
 
+  /// The columns that have each name.
+  using NameIndex = absl::flat_hash_map<std::string, std::vector<std::size_t>>;
+
   struct MarkSurvey {
     std::once_flag done;
     std::vector<std::optional<DecimalMark>> marks;
@@ -91,7 +97,8 @@ class TextTable {
   char separator_;
   std::string_view body_;
   std::vector<std::string> names_;
-  std::vector<std::string> plain_names_;
+  NameIndex by_name_;
+  NameIndex by_plain_name_;
   /// By the first rows, and by all. Each is surveyed only if a number needs it.
   mutable MarkSurvey first_marks_;
   mutable MarkSurvey all_marks_;
@@ -118,12 +125,23 @@ class RowCursor {
   /// The text of a cell that will be kept, such as a category: valid UTF-8, and empty if missing.
   std::string_view label(std::size_t column) const;
 
+  /// Whether the functions for short cells may read from this one.
+  bool is_in_reach(std::string_view cell) const {
+    const auto place = [](const char* at) { return reinterpret_cast<std::uintptr_t>(at); };
+    return place(cell.data()) - place(reach_.data()) < reach_.size();
+  }
+
   /// NaN if the cell is missing.
   double number(std::size_t column) const {
+    double value = 0;
+    return take_short_number(column, value) ? value : longer_number(column);
+  }
+  /// False if it takes more than a glance, and then `number` or `try_number` must decide.
+  bool take_short_number(std::size_t column, double& value) const {
     const std::string_view cell = text(column);
-    // Most cells of step and activity files are one digit.
-    return cell.size() == 1 && cell[0] >= '0' && cell[0] <= '9' ? cell[0] - '0'
-                                                                : longer_number(column);
+    return is_in_reach(cell) &&
+           read_short_number(cell, likely_mark_ == DecimalMark::point ? '.' : ',', value) &&
+           is_mark_sure(cell, column);
   }
   /// As `number`, but gives nothing for a word.
   std::optional<double> try_number(std::size_t column) const;
@@ -143,10 +161,17 @@ class RowCursor {
  private:
   friend class TextTable;
 
-  RowCursor(const TextTable& table, std::string_view text)
-      : table_(&table),
-        records_(text, table.separator_),
-        likely_mark_(table.options_->decimal_mark.value_or(DecimalMark::point)) {}
+  RowCursor(const TextTable& table, std::string_view text);
+
+  /// Only a cell like 1.234 or 1,234 is two different numbers under the two marks.
+  static bool may_be_thousands(std::string_view cell) {
+    return cell.size() > 4 && (cell[cell.size() - 4] == '.' || cell[cell.size() - 4] == ',');
+  }
+  /// For a cell that is a number with the likely mark.
+  bool is_mark_sure(std::string_view cell, std::size_t column) const {
+    return sure_mark_ == likely_mark_ || !may_be_thousands(cell) ||
+           table_->decimal_mark(column) == likely_mark_;
+  }
 
   void check_shape() const;
   double longer_number(std::size_t column) const;
@@ -155,6 +180,10 @@ class RowCursor {
 
   const TextTable* table_;
   Records records_;
+  /// The table's text, but for its last bytes.
+  std::string_view reach_;
+  /// A number that can be read with this mark has it, whatever the others show.
+  std::optional<DecimalMark> sure_mark_;
   /// That of the last number to show one. It only decides which is tried first.
   mutable DecimalMark likely_mark_;
 };

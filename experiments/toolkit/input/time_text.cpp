@@ -151,17 +151,10 @@ std::optional<std::int64_t> WrittenDate::days(DateOrder order) const {
   return std::chrono::sys_days(date).time_since_epoch().count();
 }
 
-std::optional<WrittenTime> parse_time(std::string_view text) {
+std::optional<WrittenTime> parse_clock(std::string_view text) {
   const char* at = text.data();
   const char* const end = at + text.size();
   WrittenTime time;
-  time.date = take_date(at, end);
-  if (time.date && at == end) {
-    return time;
-  }
-  if (time.date && !x3::parse(at, end, +(x3::lit('T') | ' ' | ','))) {
-    return std::nullopt;
-  }
   if (!take_clock(at, end, time)) {
     return std::nullopt;
   }
@@ -169,6 +162,23 @@ std::optional<WrittenTime> parse_time(std::string_view text) {
     time.offset = take_offset(at, end);
   }
   return at == end ? std::optional(time) : std::nullopt;
+}
+
+std::optional<WrittenTime> parse_time(std::string_view text) {
+  const char* at = text.data();
+  const char* const end = at + text.size();
+  const auto date = take_date(at, end);
+  if (date && at == end) {
+    return WrittenTime{.date = date};
+  }
+  if (date && !x3::parse(at, end, +(x3::lit('T') | ' ' | ','))) {
+    return std::nullopt;
+  }
+  auto time = parse_clock({at, end});
+  if (time) {
+    time->date = date;
+  }
+  return time;
 }
 
 std::optional<std::int64_t> parse_epoch(std::string_view text) {

@@ -38,6 +38,9 @@ struct WrittenTime {
 /// then 15:04, 15:04:05.678 or 3:04 PM; then Z, UTC, +02, +0200 or +02:00.
 std::optional<WrittenTime> parse_time(std::string_view text);
 
+/// Only the time of day and the offset.
+std::optional<WrittenTime> parse_clock(std::string_view text);
+
 /// Milliseconds since 1970, from seconds, milli-, micro- or nanoseconds: the size tells the unit.
 std::optional<std::int64_t> parse_epoch(std::string_view text);
 

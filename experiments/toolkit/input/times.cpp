@@ -79,7 +79,12 @@ void TimeReader::survey(const TextTable& table) {
   }
 }
 
-std::optional<Moment> TimeReader::read_any(const RowCursor& row) {
+std::optional<Moment> TimeReader::read_any(const RowCursor& row, std::int64_t midnight) {
+  if (midnight != no_date) {
+    if (const auto time = parse_clock(row.text(time_).substr(iso_date_length + 1))) {
+      return on_day(midnight, *time);
+    }
+  }
   if (const auto epoch = epoch_in(row.text(time_))) {
     return from_epoch(row, *epoch);
   }
@@ -127,18 +132,22 @@ std::optional<Moment> TimeReader::from_text(const RowCursor& row) {
              fmt::format("{} has no date; name the column of dates with data.columns.date",
                          quote(row.text(dated_column))));
   }
-  const std::int64_t written =
-      days(row, dated_column, *dated->date) * seconds_per_day + time->clock.value_or(0);
-  if (!time->offset) {
-    if (time->clock == usual_clock(row.text(time_))) {
-      last_length_ = row.text(time_).size();
-      last_date_ = date_text(row);
-      last_midnight_ = written - *time->clock;
-    }
-    return Moment{written, zone_ ? zone_->utc(written) : written, time->millisecond};
+  const std::int64_t midnight = days(row, dated_column, *dated->date) * seconds_per_day;
+  if (!time->offset && time->millisecond == 0 && time->clock == usual_clock(row.text(time_))) {
+    last_length_ = row.text(time_).size();
+    last_date_ = date_text(row);
+    last_midnight_ = midnight;
   }
-  const std::int64_t utc = written - *time->offset;
-  return Moment{zone_ ? zone_->local(utc) : written, utc, time->millisecond};
+  return on_day(midnight, *time);
+}
+
+Moment TimeReader::on_day(std::int64_t midnight, const WrittenTime& time) {
+  const std::int64_t written = midnight + time.clock.value_or(0);
+  if (!time.offset) {
+    return {written, at_local(written).utc, time.millisecond};
+  }
+  const std::int64_t utc = written - *time.offset;
+  return {zone_ ? zone_->local(utc) : written, utc, time.millisecond};
 }
 
 std::int64_t TimeReader::days(const RowCursor& row, std::size_t column,

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -53,16 +55,53 @@ class TimeReader {
     if (const std::int64_t utc = usual_epoch(row.text(time_)); utc >= least_sure_epoch && zone_) {
       return Moment{zone_->local(utc), utc};
     }
-    // So do event logs of clock times, which mostly have the date of the row above.
-    if (const int clock = usual_clock(row.text(time_)); clock >= 0 && has_last_date(row)) {
-      const std::int64_t local = last_midnight_ + clock;
-      return Moment{local, zone_ ? zone_->utc(local) : local};
+    // So do logs of clock times, which are mostly in ISO's form or have the date of the row above.
+    const std::string_view cell = row.text(time_);
+    const std::int64_t midnight = iso_midnight(cell);
+    if (midnight != no_date && cell.size() == iso_date_length) {
+      return at_local(midnight);
     }
-    return read_any(row);
+    if (const int clock = usual_clock(cell); clock >= 0) {
+      if (midnight != no_date && cell.size() == iso_date_length + 1 + clock_length) {
+        return at_local(midnight + clock);
+      }
+      if (has_last_date(row)) {
+        return at_local(last_midnight_ + clock);
+      }
+    }
+    return read_any(row, midnight);
   }
 
  private:
   static constexpr std::size_t clock_length = 8;
+  static constexpr std::size_t iso_date_length = 10;
+  static constexpr std::int64_t no_date = -1;
+
+  /// Above 99 unless both are digits.
+  static unsigned two_digits(std::string_view cell, std::size_t place) {
+    const auto tens = static_cast<unsigned char>(cell[place] - '0');
+    const auto ones = static_cast<unsigned char>(cell[place + 1] - '0');
+    return ones > 9 ? 100 : 10 * tens + ones;
+  }
+
+  /// Of a cell that is a sound yyyy-mm-dd, or starts with one and then a space or T.
+  static std::int64_t iso_midnight(std::string_view cell) {
+    if (cell.size() < iso_date_length || cell[4] != '-' || cell[7] != '-' ||
+        (cell.size() > iso_date_length && cell[iso_date_length] != ' ' &&
+         cell[iso_date_length] != 'T')) {
+      return no_date;
+    }
+    const int year = 100 * two_digits(cell, 0) + two_digits(cell, 2);
+    const unsigned month = two_digits(cell, 5);
+    const unsigned day = two_digits(cell, 8);
+    const auto date = std::chrono::year(year) / std::min(month, 99U) / std::min(day, 99U);
+    if (two_digits(cell, 2) > 99 || year < earliest_year || year > latest_year || !date.ok()) {
+      return no_date;
+    }
+    return std::chrono::sys_days(date).time_since_epoch().count() * seconds_per_day;
+  }
+
+  Moment at_local(std::int64_t local) { return {local, zone_ ? zone_->utc(local) : local}; }
 
   /// Ten digits of a time before the year 2191, or else 0.
   static std::int64_t usual_epoch(std::string_view cell) {
@@ -87,11 +126,7 @@ class TimeReader {
       return -1;
     }
     cell.remove_prefix(cell.size() - clock_length);
-    const auto pair = [&](std::size_t place) {
-      const auto tens = static_cast<unsigned char>(cell[place] - '0');
-      const auto ones = static_cast<unsigned char>(cell[place + 1] - '0');
-      return ones > 9 ? 99 : 10 * tens + ones;
-    };
+    const auto pair = [&](std::size_t place) { return static_cast<int>(two_digits(cell, place)); };
     const bool valid =
         cell[2] == ':' && cell[5] == ':' && pair(0) < 24 && pair(3) < 60 && pair(6) < 60;
     return valid ? (pair(0) * 60 + pair(3)) * 60 + pair(6) : -1;
@@ -107,7 +142,8 @@ class TimeReader {
     return row.text(time_).size() == last_length_ && date_text(row) == last_date_;
   }
 
-  std::optional<Moment> read_any(const RowCursor& row);
+  std::optional<Moment> read_any(const RowCursor& row, std::int64_t midnight);
+  Moment on_day(std::int64_t midnight, const WrittenTime& time);
   void survey(const TextTable& table);
   Moment from_epoch(const RowCursor& row, std::int64_t milliseconds);
   std::optional<Moment> from_text(const RowCursor& row);

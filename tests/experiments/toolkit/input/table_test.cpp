@@ -197,6 +197,31 @@ TEST(TextTable, AnswersAnyBytesWithRowsOrAnInputError) {
   EXPECT_GT(read, 30);
 }
 
+TEST(TextTable, ReadsEachNumberAsTheStandardLibraryDoes) {
+  Random random(3);
+  std::string text = "x;y\n";
+  for (int row = 0; row < 20'000; ++row) {
+    std::string cell = random.chance(0.3) ? "-" : "";
+    const std::size_t digits = 1 + random.below(random.chance(0.8) ? 9 : 20);
+    const std::size_t point = random.below(digits + 2);
+    for (std::size_t place = 0; place < digits; ++place) {
+      cell += fmt::format("{}{}", place == point ? "." : "", random.below(10));
+    }
+    text += cell + ";";
+    std::ranges::replace(cell, '.', ',');
+    text += cell + "\n";
+  }
+  const DataOptions options;
+  const TextTable table("t.csv", text, options);
+  // A cursor for each column, so that each keeps to its own decimal mark.
+  RowCursor commas = table.rows();
+  for (RowCursor points = table.rows(); points.next() && commas.next();) {
+    const double expected = std::stod(std::string(points.text(0)));
+    ASSERT_EQ(points.number(0), expected) << points.text(0);
+    ASSERT_EQ(commas.number(1), expected) << commas.text(1);
+  }
+}
+
 TEST(Files, UnpacksGzipAndDropsTheByteOrderMark) {
   // gzip -n of a byte-order mark and "id,steps\na,1\n".
   constexpr auto packed =
