@@ -11,6 +11,7 @@
 
 #include "engine/study/hash.hpp"
 #include "experiments/toolkit/input/dictionary.hpp"
+#include "experiments/toolkit/input/huge_pages.hpp"
 #include "experiments/toolkit/input/participants.hpp"
 #include "experiments/toolkit/input/table.hpp"
 #include "experiments/toolkit/input/times.hpp"
@@ -108,20 +109,27 @@ bool has_each_time_once(const std::vector<Reading>& readings) {
          readings.end();
 }
 
-/// Gives readings that state no span the usual time from one reading to the next.
-void infer_spans(std::vector<Reading>& readings) {
-  if (!has_each_time_once(readings)) {
-    sort_by_time(readings);
+/// It sorts the readings. 0 if they have only one time.
+std::int32_t usual_gap(std::vector<Reading>& readings) {
+  const auto gap_after = [&](std::size_t index) -> std::int32_t {
+    return std::min(readings[index + 1].utc - readings[index].utc, longest_span);
+  };
+  if (readings.size() > 1 && has_each_time_once(readings)) {
+    return median(readings.size() - 1, gap_after);
   }
+  sort_by_time(readings);
   std::vector<std::int32_t> gaps;
-  gaps.reserve(readings.size());
-  for (std::size_t index = 1; index < readings.size(); ++index) {
-    if (const std::int64_t gap = readings[index].utc - readings[index - 1].utc; gap > 0) {
-      gaps.push_back(std::min(gap, longest_span));
+  for (std::size_t index = 0; index + 1 < readings.size(); ++index) {
+    if (gap_after(index) > 0) {
+      gaps.push_back(gap_after(index));
     }
   }
-  const std::int32_t usual =
-      gaps.empty() ? 0 : median(gaps.size(), [&](std::size_t index) { return gaps[index]; });
+  return gaps.empty() ? 0 : median(gaps.size(), [&](std::size_t index) { return gaps[index]; });
+}
+
+/// Gives readings that state no span the usual time from one reading to the next.
+void infer_spans(std::vector<Reading>& readings) {
+  const std::int32_t usual = usual_gap(readings);
   for (Reading& reading : readings) {
     reading.seconds = reading.seconds == 0 ? usual : reading.seconds;
   }
@@ -185,7 +193,7 @@ ExportNeeds export_needs(const Options& data) {
 void add_person(std::vector<Readings>& people) {
   Readings person;
   for (const Signal signal : all_signals) {
-    person[signal].reserve(people.empty() ? 0 : people.back()[signal].size());
+    reserve_huge(person[signal], people.empty() ? 0 : people.back()[signal].size());
   }
   people.push_back(std::move(person));
 }

@@ -68,6 +68,9 @@ std::span<const Entry> fullest_account(std::span<const Entry> day) {
     const Day total = total_of(entries);
     return std::pair(total.steps, total.active_minutes);
   };
+  if (day.size() == 1) {
+    return day;
+  }
   auto best = take_alike(day, &Entry::layout);
   while (!day.empty()) {
     const auto other = take_alike(day, &Entry::layout);
@@ -85,7 +88,10 @@ void add_days(Person& person, std::vector<Entry>& entries, const TypeLists& list
   for (auto first = entries.begin(); first != entries.end();) {
     const auto end = std::find_if(first, entries.end(),
                                   [&](const Entry& entry) { return entry.day != first->day; });
-    std::sort(std::exchange(first, end), end);
+    if (end - first > 1) {
+      std::sort(first, end);
+    }
+    first = end;
   }
   const auto copies = std::ranges::unique(entries);
   repeats.rows += copies.size();

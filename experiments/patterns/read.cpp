@@ -9,6 +9,7 @@
 #include <fmt/format.h>
 
 #include "engine/study/hash.hpp"
+#include "experiments/toolkit/input/huge_pages.hpp"
 #include "experiments/toolkit/input/participants.hpp"
 #include "experiments/toolkit/input/times.hpp"
 #include "kernels/core/parallel.hpp"
@@ -59,7 +60,7 @@ class LogReader {
 
   Log read(RowCursor row) const {
     Log log{.has_active_minutes = !minutes_.empty()};
-    log.entries.reserve(times_ ? row.most_rows() : 0);
+    reserve_huge(log.entries, times_ ? row.most_rows() : 0);
     std::optional<TimeReader> times = times_;
     while (row.next()) {
       const std::uint32_t person = participants_.code(row, log.people);

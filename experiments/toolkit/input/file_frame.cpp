@@ -208,7 +208,8 @@ class FrameReader {
       const ColumnPlan& plan = plan_.columns[index];
       if (plan.read_number) {
         *values = plan.read_number(row, plan.column);
-      } else if (!row.take_short_number(plan.column, *values)) {
+      } else if (!row.take_short_number(plan.column, *values) &&
+                 !row.take_plain_number(plan.column, *values)) {
         *values = plan.as == As::content ? number_among_numbers(row, plan.column)
                                          : row.number(plan.column);
       }

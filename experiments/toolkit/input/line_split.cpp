@@ -29,26 +29,31 @@ HWY_INLINE std::uint64_t places_of(char letter, hn::Vec<Letters> letters) {
 
 LineSplit split(std::string_view text, char separator, std::span<std::string_view> cells) {
   const std::size_t lanes = hn::Lanes(Letters());
-  LineSplit line;
+  const std::uint64_t outer_lanes = 1U | std::uint64_t{1} << (lanes - 1);
+  std::size_t found = 0;
+  std::size_t all_quotes = 0;
+  std::uint64_t padding = 0;
   const char* start = text.data();
   for (; text.size() >= lanes; text.remove_prefix(lanes)) {
     const auto letters = load_letters(text.data());
     const std::uint64_t ends = places_of('\n', letters) | places_of('\r', letters);
     const std::uint64_t in_line = ends ^ (ends - 1);
     std::uint64_t breaks = (places_of(separator, letters) | ends) & in_line;
-    if (line.cells + std::popcount(breaks) > cells.size()) {
+    if (found + std::popcount(breaks) > cells.size()) {
       break;
     }
-    line.quotes += std::popcount(places_of('"', letters) & in_line);
-    line.has_blanks |=
-        ((places_of(' ', letters) | places_of('\t', letters)) & in_line & ~breaks) != 0;
+    const std::uint64_t quotes = places_of('"', letters) & in_line;
+    const std::uint64_t blanks = (places_of(' ', letters) | places_of('\t', letters)) & ~breaks;
+    const std::uint64_t edges = breaks | quotes;
+    all_quotes += std::popcount(quotes);
+    padding |= blanks & in_line & (edges << 1U | edges >> 1U | outer_lanes);
     for (; breaks != 0; breaks &= breaks - 1) {
       const char* const stop = text.data() + std::countr_zero(breaks);
-      cells[line.cells++] = {start, stop};
+      cells[found++] = {start, stop};
       start = stop + 1;
     }
     if (ends != 0) {
-      return line;
+      return {found, all_quotes, padding != 0};
     }
   }
   return {};

@@ -10,8 +10,8 @@ struct LineSplit {
   /// 0 if the line was not split.
   std::size_t cells = 0;
   std::size_t quotes = 0;
-  /// Whether any cell holds a space or a tab.
-  bool has_blanks = false;
+  /// False only if no space or tab stands beside a quote, or at either end of a cell.
+  bool may_be_padded = false;
 };
 
 /// Cuts the first line at every separator, with vector instructions and with no regard for quotes.

@@ -100,11 +100,12 @@ bool Records::split_plain_line() {
   }
   const char* const end = cells_[line.cells - 1].end();
   std::size_t inner_quotes = line.quotes;
-  if (line.has_blanks || line.quotes > 0) {
+  if (line.may_be_padded || line.quotes > 0) {
+    const auto bare = [&](std::string_view cell) { return line.may_be_padded ? trim(cell) : cell; };
     for (std::string_view& cell : std::span(cells_).first(line.cells)) {
-      cell = trim(cell);
+      cell = bare(cell);
       if (cell.size() >= 2 && cell.front() == '"' && cell.back() == '"') {
-        cell = trim(cell.substr(1, cell.size() - 2));
+        cell = bare({cell.data() + 1, cell.size() - 2});
         inner_quotes -= 2;
       }
     }

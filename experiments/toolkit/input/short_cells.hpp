@@ -27,6 +27,7 @@ inline std::uint64_t word_at(const char* letters) {
 inline bool read_short_number(std::string_view cell, char mark, double& value) {
   constexpr std::uint64_t each_byte = 0x0101'0101'0101'0101;
   static constexpr std::array<double, 8> powers{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7};
+  static constexpr std::array<double, 2> sign_factors{1, -1};
   const std::size_t signs = static_cast<char>(word_at(cell.data())) == '-' ? 1 : 0;
   const std::size_t length = cell.size() - signs;
   if (length - 1 >= 8) {
@@ -49,8 +50,8 @@ inline bool read_short_number(std::string_view cell, char mark, double& value) {
   digits = (digits * 10 + (digits >> 8U)) & 0x00ff'00ff'00ff'00ff;
   digits = (digits * 100 + (digits >> 16U)) & 0x0000'ffff'0000'ffff;
   const auto whole = static_cast<std::uint32_t>(digits * 10'000 + (digits >> 32U));
-  value =
-      std::bit_cast<double>(std::bit_cast<std::uint64_t>(whole / powers[decimals]) | signs << 63U);
+  const double signed_whole = whole * sign_factors[signs];
+  value = others == 0 ? signed_whole : signed_whole / powers[decimals];
   return true;
 }
 

@@ -298,8 +298,7 @@ std::string_view RowCursor::label(std::size_t column) const {
   return is_missing(cell) ? std::string_view() : cell;
 }
 
-/// The quick way, for a number with the likely mark and no groups of thousands.
-inline bool RowCursor::read_plain_number(std::size_t column, double& value) const {
+bool RowCursor::take_plain_number(std::size_t column, double& value) const {
   const std::string_view cell = text(column);
   const bool point = likely_mark_ == DecimalMark::point;
   const fast_float::parse_options format(fast_float::chars_format::general, point ? '.' : ',');
@@ -311,7 +310,7 @@ inline bool RowCursor::read_plain_number(std::size_t column, double& value) cons
 
 std::optional<double> RowCursor::try_number(std::size_t column) const {
   double value = 0;
-  return take_short_number(column, value) || read_plain_number(column, value) ? value
+  return take_short_number(column, value) || take_plain_number(column, value) ? value
                                                                               : any_number(column);
 }
 
@@ -347,7 +346,7 @@ std::optional<double> RowCursor::any_number(std::size_t column) const {
 }
 
 double RowCursor::longer_number(std::size_t column) const {
-  if (double value = 0; read_plain_number(column, value)) {
+  if (double value = 0; take_plain_number(column, value)) {
     return value;
   }
   if (const auto value = any_number(column)) {

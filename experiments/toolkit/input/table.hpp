@@ -143,6 +143,8 @@ class RowCursor {
            read_short_number(cell, likely_mark_ == DecimalMark::point ? '.' : ',', value) &&
            is_mark_sure(cell, column);
   }
+  /// Likewise for a number of any length, with the likely mark and no groups of thousands.
+  bool take_plain_number(std::size_t column, double& value) const;
   /// As `number`, but gives nothing for a word.
   std::optional<double> try_number(std::size_t column) const;
 
@@ -175,7 +177,6 @@ class RowCursor {
 
   void check_shape() const;
   double longer_number(std::size_t column) const;
-  bool read_plain_number(std::size_t column, double& value) const;
   std::optional<double> any_number(std::size_t column) const;
 
   const TextTable* table_;
