@@ -183,3 +183,8 @@ def test_exports_under_one_name_may_be_of_two_people(tmp_path):
     assert "one person or two" in prepare("walking", tmp_path, tmp_path, status=2).stderr
     by_site = ["data.participant_pattern='([^/]+/p1)/'"]
     assert "south/p1" in prepare("walking", tmp_path, tmp_path, settings=by_site).stdout
+
+
+def test_a_numbered_copy_of_an_exports_folder_names_nobody(tmp_path):
+    write(tmp_path / "apple_health_export 2/export.xml", health_data([STEP]))
+    assert "a folder with their id" in prepare("walking", tmp_path, tmp_path, status=2).stderr

@@ -135,6 +135,13 @@ void check_owners(const std::vector<InputFile>& files, const std::vector<ExportF
       continue;
     }
     const fs::path owner = place_of(files[index].path).owner;
+    if (const std::string& name = exports[index].participant;
+        name.starts_with("Takeout ") || name.starts_with("apple_health_export ")) {
+      throw InputError(fmt::format(
+          "{}: this may be another person's export or more of the same one's; put each person's "
+          "files in a folder with their id",
+          owner.string()));
+    }
     const fs::path& first = owners.try_emplace(exports[index].participant, owner).first->second;
     if (first != owner) {
       throw InputError(fmt::format(
