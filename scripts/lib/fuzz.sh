@@ -46,6 +46,8 @@ for target in "${targets[@]}"; do
   mkdir -p "build-fuzz/corpus/$target" "${objects[@]%/*}"
   printf '%s\n' "${sources[@]}" |
     xargs -P "$(nproc)" -I{} ccache "${clang[@]}" "${flags[@]}" -c {} -o build-fuzz/objects/{}.o
+  # GCC and clang group a class's tables differently, so neither's group can stand for the other's.
+  printf '%s\n' "${objects[@]}" | xargs -n1 objcopy --remove-section=.group
   # The checked objects come first, so their definitions stand.
   "${clang[@]}" -fsanitize=address,undefined,fuzzer "${objects[@]}" "${libraries[@]}" \
     -Wl,--allow-multiple-definition -o "build-fuzz/$target"
