@@ -123,7 +123,8 @@ void Ledger::add(RunRecord run) {
 
 void Ledger::add(Trial trial) {
   TrialEntry& entry = entries_[trial.key];
-  if (!is_recorded(entry)) {
+  // With no setting it would still pass for unrecorded, and be listed again by each later record.
+  if (!is_recorded(entry) && !trial.setting.values.empty()) {
     entry.trial = std::move(trial);
     const auto comes_before = [&](const TrialEntry* other) {
       return other->trial.number <= entry.trial.number;

@@ -52,5 +52,5 @@ for target in "${targets[@]}"; do
   "${clang[@]}" -fsanitize=address,undefined,fuzzer "${objects[@]}" "${libraries[@]}" \
     -Wl,--allow-multiple-definition -o "build-fuzz/$target"
   "build-fuzz/$target" -max_total_time="$seconds" -max_len=4096 -timeout=10 -malloc_limit_mb=256 \
-    -verbosity=0 -print_final_stats=1 -artifact_prefix="build-fuzz/$target-" "build-fuzz/corpus/$target"
+    -verbosity=0 -print_funcs=0 -print_final_stats=1 -artifact_prefix="build-fuzz/$target-" "build-fuzz/corpus/$target"
 done
