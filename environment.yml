@@ -9,6 +9,7 @@ dependencies:
   - cmake
   - eigen=5
   - expat
+  - fast_float
   - fmt>=11
   - gmock
   - gtest
@@ -16,6 +17,7 @@ dependencies:
   - hdf5=2
   - libabseil
   - libboost-devel
+  - libdeflate
   - libhwy
   - libxgboost=*=cpu*
   - ninja

@@ -2,19 +2,22 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <cstring>
 #include <fstream>
 #include <map>
+#include <memory>
 #include <system_error>
 
-#include <boost/iostreams/device/array.hpp>
 #include <boost/iostreams/filter/gzip.hpp>
 #include <boost/iostreams/filtering_stream.hpp>
 #include <boost/locale/utf.hpp>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <libdeflate.h>
 
 #include "engine/study/error.hpp"
 #include "experiments/toolkit/input/cells.hpp"
+#include "experiments/toolkit/input/huge_pages.hpp"
 
 namespace gridwalk {
 namespace {
@@ -31,23 +34,62 @@ void check_size(const fs::path& path, std::uintmax_t bytes) {
   }
 }
 
+std::ifstream open_file(const fs::path& path) {
+  std::ifstream file(path, std::ios::binary);
+  if (!file) {
+    refuse(path, "cannot be read: " + std::generic_category().message(errno));
+  }
+  return file;
+}
+
+bool is_gzip(std::ifstream& file) {
+  const bool found = file.get() == 0x1f && file.get() == 0x8b;
+  file.clear();
+  file.seekg(0);
+  return found;
+}
+
+constexpr std::string_view bad_gzip = "the gzip data is cut off or damaged";
+
+void check_is_text(const fs::path& path, std::string_view text, std::size_t from) {
+  if (const std::size_t nul = text.find('\0', from); nul != std::string::npos) {
+    refuse(path, fmt::format("line {} holds a zero byte, so this is a zip archive, a workbook, "
+                             "UTF-16 text or a damaged file; unpack it, or save it as CSV in UTF-8",
+                             1 + std::ranges::count(text.substr(0, nul), '\n')));
+  }
+}
+
+/// libdeflate is several times as fast as zlib, but needs room for a whole member of the file.
 std::string unpack(const fs::path& path, std::string_view packed) {
-  constexpr std::streamsize step = 1 << 16;
-  boost::iostreams::filtering_istream stream;
-  stream.push(
-      boost::iostreams::gzip_decompressor(boost::iostreams::gzip::default_window_bits, step), step);
-  stream.push(boost::iostreams::array_source(packed.data(), packed.size()));
+  const std::unique_ptr<libdeflate_decompressor, void (*)(libdeflate_decompressor*)> unpacker(
+      libdeflate_alloc_decompressor(), libdeflate_free_decompressor);
+  // The file ends in the size of its last member, unless it is cut off.
+  constexpr std::size_t good_ratio = 30;
+  std::uint32_t stated = 0;
+  std::memcpy(&stated, packed.end() - std::min(packed.size(), sizeof stated),
+              std::min(packed.size(), sizeof stated));
   std::string text;
-  while (stream) {
-    const std::size_t size = text.size();
-    check_size(path, size);
-    text.resize(size + step);
-    stream.read(text.data() + size, step);
-    text.resize(size + stream.gcount());
+  resize_huge(text, std::min<std::size_t>(stated, good_ratio * packed.size()));
+  std::size_t size = 0;
+  while (!packed.empty()) {
+    std::size_t taken = 0;
+    std::size_t given = 0;
+    const auto result =
+        libdeflate_gzip_decompress_ex(unpacker.get(), packed.data(), packed.size(),
+                                      text.data() + size, text.size() - size, &taken, &given);
+    if (result == LIBDEFLATE_INSUFFICIENT_SPACE) {
+      check_size(path, text.size() + 1);
+      resize_huge(text, std::min<std::size_t>(2 * text.size() + packed.size(), most_file_bytes));
+      continue;
+    }
+    if (result != LIBDEFLATE_SUCCESS) {
+      refuse(path, bad_gzip);
+    }
+    check_is_text(path, {text.data(), size + given}, size);
+    size += given;
+    packed.remove_prefix(taken);
   }
-  if (stream.bad()) {
-    refuse(path, "the gzip data is cut off or damaged");
-  }
+  text.resize(size);
   return text;
 }
 
@@ -65,7 +107,7 @@ std::vector<fs::path> files_in(const fs::path& folder, const std::vector<std::st
   std::vector<fs::path> files;
   fs::recursive_directory_iterator entry(folder, fs::directory_options::follow_directory_symlink);
   for (; entry != fs::end(entry); ++entry) {
-    const std::string extension = plain_name(without_gzip(*entry).extension().string());
+    const std::string extension = plain_extension(*entry);
     if (is_hidden(*entry)) {
       entry.disable_recursion_pending();
     } else if (!entry->is_directory() &&
@@ -81,6 +123,28 @@ std::vector<fs::path> files_in(const fs::path& folder, const std::vector<std::st
 
 }  // namespace
 
+void read_pieces(const fs::path& path, const std::function<bool(std::span<char>)>& take) {
+  namespace io = boost::iostreams;
+  constexpr std::streamsize step = 1 << 18;
+  std::ifstream file = open_file(path);
+  const bool packed = is_gzip(file);
+  io::filtering_istream stream;
+  if (packed) {
+    stream.push(io::gzip_decompressor(io::gzip::default_window_bits, step), step);
+  }
+  stream.push(file, step);
+  std::string piece(step, '\0');
+  while (stream) {
+    stream.read(piece.data(), step);
+    if (stream.bad()) {
+      refuse(path, packed ? bad_gzip : "cannot be read to its end");
+    }
+    if (!take(std::span(piece).first(stream.gcount()))) {
+      return;
+    }
+  }
+}
+
 std::string read_text(const fs::path& path) {
   std::error_code error;
   const std::uintmax_t size = fs::file_size(path, error);
@@ -88,21 +152,26 @@ std::string read_text(const fs::path& path) {
     refuse(path, error.message());
   }
   check_size(path, size);
-  std::string text(size, '\0');
-  if (!std::ifstream(path, std::ios::binary).read(text.data(), std::ssize(text))) {
-    refuse(path, "cannot be read: " + std::generic_category().message(errno));
+  std::ifstream file = open_file(path);
+  const bool packed = is_gzip(file);
+  std::string text;
+  reserve_huge(text, size);
+  while (text.size() < size) {
+    // A step at a time, so that its bytes stay in the cache until they are checked.
+    const std::size_t start = text.size();
+    text.resize(std::min<std::uintmax_t>(size, start + (1U << 18U)));
+    if (!file.read(text.data() + start, text.size() - start)) {
+      refuse(path, "cannot be read: " + std::generic_category().message(errno));
+    }
+    if (!packed) {
+      check_is_text(path, text, start);
+    }
   }
-  if (text.starts_with("\x1f\x8b")) {
+  if (packed) {
     text = unpack(path, text);
   }
   if (text.starts_with("\xef\xbb\xbf")) {
     text.erase(0, 3);
-  }
-  if (const std::size_t nul = text.find('\0'); nul != std::string::npos) {
-    const auto line = 1 + std::count(text.data(), text.data() + nul, '\n');
-    refuse(path, fmt::format("line {} holds a zero byte, so this is a workbook, UTF-16 text or a "
-                             "damaged file; save it as CSV in UTF-8",
-                             line));
   }
   return text;
 }
@@ -153,6 +222,10 @@ std::vector<InputFile> find_files(std::span<const fs::path> paths,
   return files;
 } catch (const fs::filesystem_error& error) {
   refuse(error.path1().empty() ? paths.front() : error.path1(), error.code().message());
+}
+
+std::string plain_extension(const fs::path& path) {
+  return plain_name(without_gzip(path).extension().string());
 }
 
 std::string bare_name(const fs::path& path) {

@@ -1,13 +1,16 @@
 #include "experiments/toolkit/input/table.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 #include <ranges>
 #include <utility>
 
+#include <fast_float/fast_float.h>
 #include <fmt/format.h>
 
 #include "experiments/toolkit/input/json_records.hpp"
+#include "experiments/toolkit/input/line_split.hpp"
 #include "kernels/core/parallel.hpp"
 
 namespace gridwalk {
@@ -29,6 +32,10 @@ bool is_value(std::string_view cell) {
          parse_time(cell);
 }
 
+bool is_name(std::string_view cell) {
+  return !is_missing(cell) && !is_value(cell);
+}
+
 /// The header that pandas writes for columns with no names: 0, 1, 2, ...
 bool counts_from_zero(std::span<const std::string_view> cells) {
   for (std::size_t column = 0; column < cells.size(); ++column) {
@@ -40,7 +47,6 @@ bool counts_from_zero(std::span<const std::string_view> cells) {
 }
 
 bool is_header(std::span<const std::string_view> cells, TableLayout::Header header) {
-  const auto is_name = [](std::string_view cell) { return !is_missing(cell) && !is_value(cell); };
   switch (header) {
     case TableLayout::Header::required:
       return std::ranges::any_of(cells, is_name) || counts_from_zero(cells);
@@ -53,7 +59,7 @@ bool is_header(std::span<const std::string_view> cells, TableLayout::Header head
 
 /// The decimal mark, if the cell is a number under only one.
 std::optional<DecimalMark> mark_shown(std::string_view cell) {
-  if (cell.find_first_of(".,") == std::string_view::npos) {
+  if (std::ranges::none_of(cell, [](char letter) { return letter == '.' || letter == ','; })) {
     return std::nullopt;
   }
   const bool point = parse_number(cell, DecimalMark::point).has_value();
@@ -64,9 +70,10 @@ std::optional<DecimalMark> mark_shown(std::string_view cell) {
 }
 
 /// The first mark shown in each column, and then the mark of the file if its columns agree.
-std::vector<std::optional<DecimalMark>> marks_shown(Records records, std::size_t columns) {
+std::vector<std::optional<DecimalMark>> marks_shown(Records records, std::size_t columns,
+                                                    std::size_t rows) {
   std::vector<std::optional<DecimalMark>> marks(columns + 1);
-  while (records.next()) {
+  for (; rows > 0 && records.next(); --rows) {
     for (std::size_t column = 0; column < std::min(records.cells().size(), columns); ++column) {
       if (!marks[column]) {
         marks[column] = mark_shown(records.cells()[column]);
@@ -81,9 +88,17 @@ std::vector<std::optional<DecimalMark>> marks_shown(Records records, std::size_t
   return marks;
 }
 
-/// Only a cell like 1.234 or 1,234 is two different numbers under the two marks.
-bool may_be_thousands(std::string_view cell) {
-  return cell.size() > 4 && (cell[cell.size() - 4] == '.' || cell[cell.size() - 4] == ',');
+/// Whether the first row only names groups of the columns that the second names.
+bool names_groups(Records records) {
+  if (!records.next()) {
+    return false;
+  }
+  // The first cell may be empty in a header too, above the numbers of the rows.
+  const std::size_t names =
+      records.cells().size() - std::ranges::count(records.cells().subspan(1), std::string_view());
+  return records.next() && records.cells().size() > names &&
+         std::ranges::all_of(records.cells(), is_name) && records.next() &&
+         std::ranges::any_of(records.cells(), is_value);
 }
 
 }  // namespace
@@ -97,11 +112,17 @@ TextTable::TextTable(std::filesystem::path path, std::string text, const DataOpt
       separator_(find_separator(text_)) {
   read_header(layout.header == TableLayout::Header::absent ? text_
                                                            : skip_titles(text_, separator_));
-  std::ranges::transform(names_, std::back_inserter(plain_names_), plain_name);
+  for (std::size_t column = 0; column < names_.size(); ++column) {
+    by_name_[names_[column]].push_back(column);
+    by_plain_name_[plain_name(names_[column])].push_back(column);
+  }
 }
 
 void TextTable::read_header(std::string_view text) {
   Records first(text, separator_);
+  if (layout_.header == TableLayout::Header::required && !layout_.ragged && names_groups(first)) {
+    first.next();
+  }
   if (!first.next()) {
     if (!first.fault().empty()) {
       fail(first.position(), first.cells().size(), first.fault());
@@ -128,21 +149,21 @@ void TextTable::read_header(std::string_view text) {
 }
 
 std::optional<std::size_t> TextTable::find(std::string_view name) const {
-  const auto only_match = [&](const std::vector<std::string>& names,
-                              std::string_view sought) -> std::optional<std::size_t> {
-    const auto match = std::ranges::find(names, sought);
-    if (match == names.end() || sought.empty()) {
+  const auto only_match = [&](const NameIndex& index,
+                              const std::string& sought) -> std::optional<std::size_t> {
+    const auto match = index.find(sought);
+    if (match == index.end() || sought.empty()) {
       return std::nullopt;
     }
-    if (const auto other = std::find(match + 1, names.end(), sought); other != names.end()) {
+    const std::vector<std::size_t>& columns = match->second;
+    if (columns.size() > 1) {
       throw InputError(fmt::format("{}: columns {} and {} are both named {}; rename one",
-                                   path_.string(), match - names.begin() + 1,
-                                   other - names.begin() + 1, quote(name)));
+                                   path_.string(), columns[0] + 1, columns[1] + 1, quote(name)));
     }
-    return match - names.begin();
+    return columns[0];
   };
-  const auto exact = only_match(names_, name);
-  return exact ? exact : only_match(plain_names_, plain_name(name));
+  const auto exact = only_match(by_name_, std::string(name));
+  return exact ? exact : only_match(by_plain_name_, plain_name(name));
 }
 
 std::optional<std::size_t> TextTable::find(const Role& role) const {
@@ -216,9 +237,34 @@ std::vector<RowCursor> TextTable::parts(std::size_t bytes) const {
 }
 
 std::optional<DecimalMark> TextTable::decimal_mark(std::size_t column) const {
-  std::call_once(marks_surveyed_,
-                 [&] { marks_ = marks_shown({body_, separator_}, names_.size()); });
-  return column < marks_.size() && marks_[column] ? marks_[column] : marks_.back();
+  const auto shown = [&](MarkSurvey& survey, std::size_t rows) {
+    std::call_once(survey.done,
+                   [&] { survey.marks = marks_shown({body_, separator_}, names_.size(), rows); });
+    return column < names_.size() ? survey.marks[column] : std::nullopt;
+  };
+  constexpr std::size_t first_rows = 1'000;
+  if (const auto mark = shown(first_marks_, first_rows)) {
+    return mark;
+  }
+  const auto mark = shown(all_marks_, body_.size());
+  return mark ? mark : all_marks_.marks.back();
+}
+
+RowCursor::RowCursor(const TextTable& table, std::string_view text)
+    : table_(&table),
+      records_(text, table.separator_),
+      reach_(table.text().substr(
+          0, table.text().size() - std::min(table.text().size(), short_cell_reach))),
+      sure_mark_(table.options_->decimal_mark),
+      likely_mark_(sure_mark_.value_or(DecimalMark::point)) {
+  if (!sure_mark_ && table.separator_ == ',') {
+    sure_mark_ = DecimalMark::point;
+  }
+}
+
+std::size_t RowCursor::most_rows() const {
+  const std::size_t least_bytes = table_->layout_.ragged ? 1 : table_->names_.size();
+  return std::min(count_lines(rest()), rest().size() / least_bytes + 1);
 }
 
 void RowCursor::check_shape() const {
@@ -252,14 +298,34 @@ std::string_view RowCursor::label(std::size_t column) const {
   return is_missing(cell) ? std::string_view() : cell;
 }
 
+bool RowCursor::take_plain_number(std::size_t column, double& value) const {
+  const std::string_view cell = text(column);
+  const bool point = likely_mark_ == DecimalMark::point;
+  const fast_float::parse_options format(fast_float::chars_format::general, point ? '.' : ',');
+  const auto [end, error] =
+      fast_float::from_chars_advanced(cell.begin(), cell.end(), value, format);
+  return error == std::errc() && end == cell.end() && std::isfinite(value) &&
+         is_mark_sure(cell, column);
+}
+
 std::optional<double> RowCursor::try_number(std::size_t column) const {
+  double value = 0;
+  return take_short_number(column, value) || take_plain_number(column, value) ? value
+                                                                              : any_number(column);
+}
+
+std::optional<double> RowCursor::any_number(std::size_t column) const {
   const std::string_view cell = text(column);
   const std::optional<DecimalMark> given = table_->options_->decimal_mark;
-  const auto value = parse_number(cell, given.value_or(DecimalMark::point));
-  if (!value && is_missing_quantity(cell)) {
+  if (cell.empty() || is_missing_quantity(cell)) {
     return std::numeric_limits<double>::quiet_NaN();
   }
-  if (given || (value && !may_be_thousands(cell))) {
+  const auto value = parse_number(cell, given.value_or(DecimalMark::point));
+  if (given) {
+    return value;
+  }
+  likely_mark_ = mark_shown(cell).value_or(likely_mark_);
+  if (value && !may_be_thousands(cell)) {
     return value;
   }
   // Programs that write decimal commas separate with semicolons, so elsewhere 1.234 is a decimal.
@@ -280,7 +346,10 @@ std::optional<double> RowCursor::try_number(std::size_t column) const {
 }
 
 double RowCursor::longer_number(std::size_t column) const {
-  if (const auto value = try_number(column)) {
+  if (double value = 0; take_plain_number(column, value)) {
+    return value;
+  }
+  if (const auto value = any_number(column)) {
     return *value;
   }
   fail(column, fmt::format("{} is not a number", quote(text(column))));
@@ -301,15 +370,12 @@ TextTable read_table(const std::filesystem::path& path, const DataOptions& optio
   return {path, std::move(text), options, layout};
 }
 
-std::vector<std::string> for_each_table(
-    std::span<const InputFile> files, const DataOptions& options, Sources& sources, int threads,
-    const std::function<void(std::size_t, const TextTable&)>& read, TableLayout layout) {
+std::vector<std::string> for_each_file(std::span<const InputFile> files, int threads,
+                                       const std::function<void(std::size_t)>& read) {
   std::vector<std::string> reasons(files.size());
   parallel_for(files.size(), threads, [&](std::size_t index) {
     try {
-      const TextTable table(files[index].path, read_text(files[index].path), options, layout);
-      read(index, table);
-      sources.add(table.path(), table.text());
+      read(index);
     } catch (const UnfitTable& unfit) {
       if (files[index].named) {
         throw;
@@ -324,6 +390,16 @@ std::vector<std::string> for_each_table(
                                                      files.size(), reasons[0]));
   }
   return reasons;
+}
+
+std::vector<std::string> for_each_table(
+    std::span<const InputFile> files, const DataOptions& options, Sources& sources, int threads,
+    const std::function<void(std::size_t, const TextTable&)>& read, TableLayout layout) {
+  return for_each_file(files, threads, [&](std::size_t index) {
+    const TextTable table(files[index].path, read_text(files[index].path), options, layout);
+    read(index, table);
+    sources.add(table.path(), table.text());
+  });
 }
 
 }  // namespace gridwalk

@@ -10,12 +10,15 @@
 #include <string_view>
 #include <vector>
 
+#include <absl/container/flat_hash_map.h>
+
 #include "engine/study/error.hpp"
 #include "engine/study/sources.hpp"
 #include "experiments/toolkit/input/cells.hpp"
 #include "experiments/toolkit/input/data_options.hpp"
 #include "experiments/toolkit/input/files.hpp"
 #include "experiments/toolkit/input/records.hpp"
+#include "experiments/toolkit/input/short_cells.hpp"
 
 namespace gridwalk {
 
@@ -74,6 +77,14 @@ class TextTable {
  private:
   friend class RowCursor;
 
+  /// The columns that have each name.
+  using NameIndex = absl::flat_hash_map<std::string, std::vector<std::size_t>>;
+
+  struct MarkSurvey {
+    std::once_flag done;
+    std::vector<std::optional<DecimalMark>> marks;
+  };
+
   void read_header(std::string_view text);
   /// The decimal mark that the column's numbers show, or else those of the whole file.
   std::optional<DecimalMark> decimal_mark(std::size_t column) const;
@@ -86,9 +97,11 @@ class TextTable {
   char separator_;
   std::string_view body_;
   std::vector<std::string> names_;
-  std::vector<std::string> plain_names_;
-  mutable std::once_flag marks_surveyed_;
-  mutable std::vector<std::optional<DecimalMark>> marks_;
+  NameIndex by_name_;
+  NameIndex by_plain_name_;
+  /// By the first rows, and by all. Each is surveyed only if a number needs it.
+  mutable MarkSurvey first_marks_;
+  mutable MarkSurvey all_marks_;
 };
 
 /// Steps through rows, past the empty ones. A bad row or cell throws an InputError that gives
@@ -112,13 +125,26 @@ class RowCursor {
   /// The text of a cell that will be kept, such as a category: valid UTF-8, and empty if missing.
   std::string_view label(std::size_t column) const;
 
+  /// Whether the functions for short cells may read from this one.
+  bool is_in_reach(std::string_view cell) const {
+    const auto place = [](const char* at) { return reinterpret_cast<std::uintptr_t>(at); };
+    return place(cell.data()) - place(reach_.data()) < reach_.size();
+  }
+
   /// NaN if the cell is missing.
   double number(std::size_t column) const {
-    const std::string_view cell = text(column);
-    // Most cells of step and activity files are one digit.
-    return cell.size() == 1 && cell[0] >= '0' && cell[0] <= '9' ? cell[0] - '0'
-                                                                : longer_number(column);
+    double value = 0;
+    return take_short_number(column, value) ? value : longer_number(column);
   }
+  /// False if it takes more than a glance, and then `number` or `try_number` must decide.
+  bool take_short_number(std::size_t column, double& value) const {
+    const std::string_view cell = text(column);
+    return is_in_reach(cell) &&
+           read_short_number(cell, likely_mark_ == DecimalMark::point ? '.' : ',', value) &&
+           is_mark_sure(cell, column);
+  }
+  /// Likewise for a number of any length, with the likely mark and no groups of thousands.
+  bool take_plain_number(std::size_t column, double& value) const;
   /// As `number`, but gives nothing for a word.
   std::optional<double> try_number(std::size_t column) const;
 
@@ -127,6 +153,9 @@ class RowCursor {
   std::string_view rest() const { return records_.rest(); }
   void skip(std::size_t bytes) { records_.skip(bytes); }
 
+  /// No more rows than this are left.
+  std::size_t most_rows() const;
+
   /// From 1. It is counted on each call, so it is for messages only.
   std::size_t line() const;
   [[noreturn]] void fail(std::size_t column, std::string_view cause) const;
@@ -134,23 +163,43 @@ class RowCursor {
  private:
   friend class TextTable;
 
-  RowCursor(const TextTable& table, std::string_view text)
-      : table_(&table), records_(text, table.separator_) {}
+  RowCursor(const TextTable& table, std::string_view text);
+
+  /// Only a cell like 1.234 or 1,234 is two different numbers under the two marks.
+  static bool may_be_thousands(std::string_view cell) {
+    return cell.size() > 4 && (cell[cell.size() - 4] == '.' || cell[cell.size() - 4] == ',');
+  }
+  /// For a cell that is a number with the likely mark.
+  bool is_mark_sure(std::string_view cell, std::size_t column) const {
+    return sure_mark_ == likely_mark_ || !may_be_thousands(cell) ||
+           table_->decimal_mark(column) == likely_mark_;
+  }
 
   void check_shape() const;
   double longer_number(std::size_t column) const;
+  std::optional<double> any_number(std::size_t column) const;
 
   const TextTable* table_;
   Records records_;
+  /// The table's text, but for its last bytes.
+  std::string_view reach_;
+  /// A number that can be read with this mark has it, whatever the others show.
+  std::optional<DecimalMark> sure_mark_;
+  /// That of the last number to show one. It only decides which is tried first.
+  mutable DecimalMark likely_mark_;
 };
 
 /// Reads one file, and records it among the sources.
 TextTable read_table(const std::filesystem::path& path, const DataOptions& options,
                      Sources& sources, TableLayout layout = {});
 
-/// Calls `read` with the index and the table of each file, on `threads` threads that hold one
-/// file each. A file that only lay in a folder is passed over if `read` throws UnfitTable, unless
-/// all do. Gives the reason for each file passed over, and records the others among the sources.
+/// Calls `read` with the index of each file, on `threads` threads. A file that only lay in a
+/// folder is passed over if `read` throws UnfitTable, unless all do. Gives the reason for each.
+std::vector<std::string> for_each_file(std::span<const InputFile> files, int threads,
+                                       const std::function<void(std::size_t)>& read);
+
+/// Likewise with the table of each file, of which a thread holds one at a time. It records those
+/// that fit among the sources.
 std::vector<std::string> for_each_table(
     std::span<const InputFile> files, const DataOptions& options, Sources& sources, int threads,
     const std::function<void(std::size_t, const TextTable&)>& read, TableLayout layout = {});
