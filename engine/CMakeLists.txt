@@ -1,7 +1,8 @@
 gridwalk_layer(engine .)
-target_link_libraries(gridwalk_engine PUBLIC gridwalk::kernels fmt::fmt
+target_link_libraries(gridwalk_engine PUBLIC gridwalk::kernels fmt::fmt Boost::headers
+                                             absl::node_hash_map
   PRIVATE MPI::MPI_CXX HDF5::HDF5 CLI11::CLI11 cereal::cereal nlohmann_json::nlohmann_json
-          tomlplusplus::tomlplusplus PkgConfig::xxhash absl::strings Boost::headers)
+          tomlplusplus::tomlplusplus PkgConfig::xxhash absl::strings absl::flat_hash_set)
 gridwalk_embed(${PROJECT_SOURCE_DIR}/hdf5-schemas/*.json)
 gridwalk_embed(${PROJECT_SOURCE_DIR}/slurm/job-template.sh)
 

@@ -1,12 +1,12 @@
 #include "engine/runtime/experiment.hpp"
 
 #include <algorithm>
-#include <array>
 #include <utility>
 
 #include <fcntl.h>
 #include <fmt/ranges.h>
 
+#include "engine/build/build.hpp"
 #include "engine/runtime/world.hpp"
 #include "engine/search/trials.hpp"
 #include "engine/store/file.hpp"
@@ -221,10 +221,7 @@ void write_synthetic(const StudyDefinition& definition, const SyntheticRequest& 
 }
 
 TextMap build_attributes() {
-  constexpr std::array<const char*, 3> build{
-#include "engine/build.inc"
-  };
-  const auto [version, commit, libraries] = build;
+  const auto [version, commit, libraries] = this_build;
   return {{"version", version},
           {"commit", commit},
           {"libraries",

@@ -1,4 +1,4 @@
-#include <unordered_set>
+#include <absl/container/flat_hash_set.h>
 
 #include "engine/search/sampler.hpp"
 #include "engine/search/space.hpp"
@@ -9,7 +9,7 @@ namespace gridwalk {
 std::vector<Proposal> propose_random(const Spec& spec, const StudyDefinition& study) {
   const auto wanted = static_cast<std::size_t>(spec.search.integer("trials"));
   std::vector<Proposal> proposals;
-  std::unordered_set<std::uint64_t> seen;
+  absl::flat_hash_set<std::uint64_t> seen;
   std::size_t repeats_in_a_row = 0;
   // After so many repeats, the chance that a point of the space is still undrawn is about e^-20.
   const auto is_exhausted = [&] { return repeats_in_a_row > 1000 + 20 * seen.size(); };

@@ -1,7 +1,10 @@
 #include "engine/search/space.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <ranges>
+#include <span>
 
 #include <fmt/format.h>
 
@@ -37,24 +40,50 @@ Value pick_value(const Block& block, const Parameter& parameter, const Pick& pic
   return checked(parameter, *parameter.fallback);
 }
 
+/// Those of every trial, and of its study, part and model. Views, since each trial asks.
+std::array<std::span<const Parameter>, 4> parameter_groups(const StudyDefinition& study,
+                                                           std::string_view model,
+                                                           std::string_view part) {
+  static const Parameters common{
+      {.name = "model"},
+      {.name = "threads", .kind = Kind::integer, .fallback = 1L, .least = 1, .most = 1024}};
+  std::array<std::span<const Parameter>, 4> groups{common, study.parameters};
+  if (!study.parts.empty()) {
+    const Part& own =
+        part.empty() ? study.parts.front() : *std::ranges::find(study.parts, part, &Part::name);
+    groups[2] = own.parameters;
+  }
+  const auto schema = std::ranges::find(study.models, model, &ModelSchema::name);
+  if (schema != study.models.end()) {
+    groups[3] = schema->parameters;
+  }
+  return groups;
+}
+
 }  // namespace
 
 Parameters trial_parameters(const StudyDefinition& study, std::string_view model,
                             std::string_view part) {
-  Parameters parameters{
-      {.name = "model"},
-      {.name = "threads", .kind = Kind::integer, .fallback = 1L, .least = 1, .most = 1024}};
-  parameters.insert(parameters.end(), study.parameters.begin(), study.parameters.end());
-  if (!study.parts.empty()) {
-    const Part& own =
-        part.empty() ? study.parts.front() : *std::ranges::find(study.parts, part, &Part::name);
-    parameters.insert(parameters.end(), own.parameters.begin(), own.parameters.end());
-  }
-  const auto schema = std::ranges::find(study.models, model, &ModelSchema::name);
-  if (schema != study.models.end()) {
-    parameters.insert(parameters.end(), schema->parameters.begin(), schema->parameters.end());
+  Parameters parameters;
+  for (const std::span<const Parameter> group : parameter_groups(study, model, part)) {
+    parameters.insert(parameters.end(), group.begin(), group.end());
   }
   return parameters;
+}
+
+Setting target_of(const Setting& setting, const StudyDefinition& study) {
+  Setting target;
+  const std::string part = setting.has("part") ? setting.text("part") : "";
+  if (!part.empty()) {
+    target.values["part"] = part;
+  }
+  const auto groups = parameter_groups(study, setting.text("model"), part);
+  for (const Parameter& parameter : std::views::join(groups)) {
+    if (parameter.defines_target) {
+      target.values[parameter.name] = setting.at(parameter.name);
+    }
+  }
+  return target;
 }
 
 const ModelSchema* open_model(const StudyDefinition& study) {
@@ -68,12 +97,13 @@ Setting resolve(const Block& block, const StudyDefinition& study, const Pick& pi
   if (!block.part.empty()) {
     setting.values["part"] = block.part;
   }
-  for (const Parameter& parameter :
-       trial_parameters(study, std::get<std::string>(model), block.part)) {
-    const Value& value = setting.values[parameter.name] = pick_value(block, parameter, pick);
+  const auto groups = parameter_groups(study, std::get<std::string>(model), block.part);
+  for (const Parameter& parameter : std::views::join(groups)) {
+    Value value = pick_value(block, parameter, pick);
     if (!parameter.length_key.empty()) {
       setting.values[parameter.length_key] = std::ssize(std::get<Integers>(value));
     }
+    setting.values[parameter.name] = std::move(value);
   }
   if (const ModelSchema* open = open_model(study); open != nullptr && Value(open->name) == model) {
     for (const auto& [key, domain] : block.domains) {

@@ -25,6 +25,9 @@ using Pick = std::function<Value(const std::string& key, std::size_t item, const
 /// One whole setting of the block. Keys that the picked model lacks are left out.
 Setting resolve(const Block& block, const StudyDefinition& study, const Pick& pick);
 
+/// The part of a setting that says what is predicted.
+Setting target_of(const Setting& setting, const StudyDefinition& study);
+
 /// The value that lies a share of the way through the range, and the share at which a number lies.
 Value value_in(const Range& range, double share);
 double share_of(const Range& range, double number);

@@ -2,7 +2,8 @@
 
 #include <algorithm>
 #include <set>
-#include <unordered_set>
+
+#include <absl/container/flat_hash_set.h>
 
 #include "engine/search/space.hpp"
 #include "engine/study/hash.hpp"
@@ -11,20 +12,6 @@
 
 namespace gridwalk {
 namespace {
-
-Setting target_of(const Setting& setting, const StudyDefinition& definition) {
-  Setting target;
-  const std::string part = setting.has("part") ? setting.text("part") : "";
-  if (!part.empty()) {
-    target.values["part"] = part;
-  }
-  for (const Parameter& parameter : trial_parameters(definition, setting.text("model"), part)) {
-    if (parameter.defines_target) {
-      target.values[parameter.name] = setting.at(parameter.name);
-    }
-  }
-  return target;
-}
 
 Trial baseline_for(const Setting& target, const std::string& name) {
   Trial trial{.block = "baselines", .setting = target, .target = target, .is_baseline = true};
@@ -86,7 +73,7 @@ std::vector<Trial> make_trials(std::vector<Proposal> proposals, const StudyDefin
 
   std::vector<Trial> trials;
   trials.reserve(proposals.size() + baselines.size());
-  std::unordered_set<std::uint64_t> keys;
+  absl::flat_hash_set<std::uint64_t> keys;
   const auto add_new = [&](std::vector<Trial> some) {
     for (Trial& trial : some) {
       if (keys.insert(trial.key).second) {

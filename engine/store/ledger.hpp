@@ -5,8 +5,9 @@
 #include <optional>
 #include <string>
 #include <string_view>
-#include <unordered_map>
 #include <vector>
+
+#include <absl/container/node_hash_map.h>
 
 #include "engine/store/records.hpp"
 
@@ -85,7 +86,7 @@ class Ledger {
   std::optional<RunRecord> run_;
   std::optional<std::uint64_t> fingerprint_;
   /// By key. Tasks whose trial was lost to damage wait here, in an entry with no setting.
-  std::unordered_map<std::uint64_t, TrialEntry> entries_;
+  absl::node_hash_map<std::uint64_t, TrialEntry> entries_;
   std::vector<const TrialEntry*> in_order_;
 };
 
