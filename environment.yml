@@ -6,14 +6,14 @@ dependencies:
   - ccache
   - cereal
   - cli11
-  - cmake
+  - cmake>=4.4
   - eigen=5
   - expat
   - fast_float
   - fmt>=11
   - gmock
   - gtest
-  - gxx=14
+  - gxx=16
   - hdf5=2
   - libabseil
   - libboost-devel

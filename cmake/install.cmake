@@ -5,8 +5,17 @@ include(CMakePackageConfigHelpers)
 
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME program)
 # Libraries from conda or from a cluster's modules are then found in a job that has loaded none.
-set_target_properties(gridwalk PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+set_target_properties(gridwalk PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON
+                      INSTALL_RPATH $ORIGIN/../lib/gridwalk)
 install(TARGETS gridwalk)
+
+# A system's own run-time libraries may be older than the compiler, so the compiler's go along.
+foreach(name libstdc++.so.6 libgcc_s.so.1 libgomp.so.1)
+  execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=${name} OUTPUT_VARIABLE library
+                  OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+  file(REAL_PATH ${library} library)
+  install(FILES ${library} DESTINATION lib/gridwalk RENAME ${name})
+endforeach()
 
 # Installs what `gridwalk COMMAND` prints, as the file FOLDER/NAME.
 function(gridwalk_install_output command folder name)

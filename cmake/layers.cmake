@@ -23,7 +23,7 @@ function(gridwalk_layer name)
   add_library(gridwalk::${name} ALIAS gridwalk_${name})
   target_include_directories(gridwalk_${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>
                              PRIVATE ${PROJECT_BINARY_DIR}/generated)
-  target_compile_features(gridwalk_${name} PUBLIC cxx_std_20)
+  target_compile_features(gridwalk_${name} PUBLIC cxx_std_23)
   set_target_properties(gridwalk_${name} PROPERTIES EXPORT_NAME ${name})
   gridwalk_join_sources(gridwalk_${name})
 endfunction()

@@ -1,8 +1,8 @@
 gridwalk_layer(engine .)
-target_link_libraries(gridwalk_engine PUBLIC gridwalk::kernels fmt::fmt Boost::headers
-                                             absl::node_hash_map
+target_link_libraries(gridwalk_engine PUBLIC gridwalk::kernels fmt::fmt absl::node_hash_map
   PRIVATE MPI::MPI_CXX HDF5::HDF5 CLI11::CLI11 cereal::cereal nlohmann_json::nlohmann_json
-          tomlplusplus::tomlplusplus PkgConfig::xxhash absl::strings absl::flat_hash_set)
+          tomlplusplus::tomlplusplus PkgConfig::xxhash absl::strings absl::flat_hash_set
+          Boost::headers)
 gridwalk_embed(${PROJECT_SOURCE_DIR}/hdf5-schemas/*.json)
 include(page/assets/assets.cmake)
 gridwalk_embed(${PROJECT_SOURCE_DIR}/slurm/job-template.sh)

@@ -63,7 +63,7 @@ std::optional<Table> contents_in(const fs::path& file) {
     return {};
   }
   const ResultFile opened(file);
-  if (std::ranges::count(opened.table_names(), "contents") == 0) {
+  if (!std::ranges::contains(opened.table_names(), "contents")) {
     return {};
   }
   return opened.table("contents");
@@ -82,7 +82,7 @@ std::function<Results(const Texts&)> reader_of(const fs::path& file) {
     Results results{.attributes = opened.attributes()};
     const Texts present = opened.table_names();
     for (const std::string& name : present) {
-      if (std::ranges::count(names, name) > 0) {
+      if (std::ranges::contains(names, name)) {
         results.tables.push_back(opened.table(name));
       }
     }

@@ -16,7 +16,7 @@ constexpr std::size_t most_pairs_drawn = 1500;
 
 bool sweeps_threads(const RunView& run) {
   return std::ranges::any_of(run.scoreboard().boards(), [](const Board& board) {
-    return std::ranges::count(board.varied, "threads", &Column::name) > 0;
+    return std::ranges::contains(board.varied, "threads", &Column::name);
   });
 }
 

@@ -198,7 +198,7 @@ class HeldOut {
 const Texts* kinds_of_row(const Table& predictions) {
   const Texts usual{"participant", "time", "truth", "prediction"};
   const auto found = std::ranges::find_if(predictions.columns, [&](const Column& column) {
-    return column.is_text() && std::ranges::count(usual, column.name) == 0;
+    return column.is_text() && !std::ranges::contains(usual, column.name);
   });
   return found == predictions.columns.end() ? nullptr : &std::get<Texts>(found->cells);
 }

@@ -128,7 +128,7 @@ class PictureWriter {
   /// In the order of the fields' values, but trials by rank. A bare number may get its field's
   /// name.
   std::vector<Group> group(const RowList& rows, const Fields& fields, bool names_numbers) const {
-    const bool has_trial = std::ranges::count(fields, "trial", &Fields::value_type::first) > 0;
+    const bool has_trial = std::ranges::contains(fields, "trial", &Fields::value_type::first);
     auto trials = has_trial ? ranked_trials() : decltype(ranked_trials())();
     std::map<Reals, Group> groups;
     for (const std::size_t row : rows) {
@@ -293,7 +293,7 @@ class PictureWriter {
 bool shows_single_people(const TextMap& picture) {
   return std::ranges::any_of(Texts{"x", "y", "value", "series", "panel", "choose", "where"},
                              [&](const std::string& key) {
-                               return picture.at(key).find("participant") != std::string::npos;
+                               return picture.at(key).contains("participant");
                              });
 }
 

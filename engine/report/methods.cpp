@@ -63,7 +63,7 @@ class SpecText {
     Texts pairs;
     for (const auto& [key, node] : *section) {
       const bool is_empty = node.is_array() && node.as_array()->empty();
-      if (!is_empty && std::ranges::count(left_out, key.str()) == 0) {
+      if (!is_empty && !std::ranges::contains(left_out, key.str())) {
         // TOML sorts its keys, but these read best at the head.
         const bool leads = key == "model" || key == "name" || key == "min";
         pairs.insert(leads ? pairs.begin() : pairs.end(),

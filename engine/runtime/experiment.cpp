@@ -92,7 +92,7 @@ std::vector<Metric> ranked_metrics(const Study& study, const Options& search) {
   known.push_back({"cost", false});
   std::vector<Metric> metrics;
   const auto add = [&](const Metric& metric) {
-    const bool is_new = std::ranges::count(metrics, metric.name, &Metric::name) == 0;
+    const bool is_new = !std::ranges::contains(metrics, metric.name, &Metric::name);
     if (is_new) {
       metrics.push_back(metric);
     }
@@ -171,7 +171,7 @@ Experiment load_experiment(const Spec& spec, const StudyDefinition& definition,
     run.notes.push_back(fmt::format("The space has only {} settings; all run.", settings));
   }
   for (const Trial& trial : experiment.trials) {
-    if (!trial.shape.note.empty() && std::ranges::count(run.notes, trial.shape.note) == 0) {
+    if (!trial.shape.note.empty() && !std::ranges::contains(run.notes, trial.shape.note)) {
       run.notes.push_back(trial.shape.note);
     }
   }

@@ -7,7 +7,7 @@ namespace gridwalk {
 namespace {
 
 bool includes(const std::vector<Standing>& standings, const TrialEntry* entry) {
-  return std::ranges::count(standings, entry, &Standing::entry) > 0;
+  return std::ranges::contains(standings, entry, &Standing::entry);
 }
 
 }  // namespace

@@ -24,14 +24,14 @@ constexpr std::int64_t shortest_warned_minutes = 10;
 bool is_plain(const std::string& text) {
   const auto is_safe = [](char letter) {
     return absl::ascii_isalnum(letter) ||
-           std::string_view("_-./=:,+").find(letter) != std::string::npos;
+           std::string_view("_-./=:,+").contains(letter);
   };
   return !text.empty() && std::ranges::all_of(text, is_safe);
 }
 
 /// sbatch reads its lines itself: a value may be in quotes, but cannot span lines.
 std::string directive(const std::string& name, const std::string& value) {
-  if (value != printable(value) || value.find('\\') != std::string::npos) {
+  if (value != printable(value) || value.contains('\\')) {
     throw InputError(
         fmt::format("Slurm cannot take '{}' for --{}, as it has a backslash or a control character",
                     value, name));
@@ -90,7 +90,7 @@ std::string shell_word(const std::string& text) {
 std::string job_script(const Spec& spec, const Options& site, const JobRequest& job,
                        const JobFiles& files) {
   std::string end_of_spec = "END_OF_SPEC";
-  while (spec.text.find(end_of_spec) != std::string::npos) {
+  while (spec.text.contains(end_of_spec)) {
     end_of_spec += '_';
   }
   const Texts& setup = site.texts("setup");

@@ -32,7 +32,7 @@ bool check_shared(const std::filesystem::path& path, std::string_view what, cons
   }
   constexpr std::array<std::uint32_t, 4> local{EXT4_SUPER_MAGIC, XFS_SUPER_MAGIC, BTRFS_SUPER_MAGIC,
                                                OVERLAYFS_SUPER_MAGIC};
-  return std::ranges::count(local, kind) == 0;
+  return !std::ranges::contains(local, kind);
 }
 
 }  // namespace gridwalk

@@ -91,7 +91,7 @@ Options read_site(std::string file) {
     site.values["max_time"] = *seconds;
   }
   const Texts& launcher = site.texts("launcher");
-  if (launcher.empty() || launcher.front().find(' ') != std::string::npos) {
+  if (launcher.empty() || launcher.front().contains(' ')) {
     fail_at(table.at("launcher"), R"(launcher must be a list of words, as ["srun", "--mpi=pmix"])");
   }
   return site;

@@ -130,7 +130,7 @@ Block read_block(const toml::table& block, const StudyDefinition& study) {
   const std::string part = part_of_block(block, study);
   Parameters parameters = block_parameters(models, study, part);
   if (const ModelSchema* open = open_model(study);
-      open != nullptr && std::ranges::count(models, open->name) > 0) {
+      open != nullptr && std::ranges::contains(models, open->name)) {
     add_open_parameters(block, parameters);
   }
   Texts keys = names_of(parameters);

@@ -80,7 +80,7 @@ Texts block_names(const toml::array& space) {
 }
 
 void require_block(const Texts& names, const std::string& name, std::string_view source) {
-  if (std::ranges::count(names, name) == 0) {
+  if (!std::ranges::contains(names, name)) {
     throw InputError(fmt::format("{}: {}", source, unknown_name("block", name, names)));
   }
 }
@@ -120,7 +120,7 @@ void keep_blocks(toml::array& space, const Texts& names) {
     require_block(present, name, "--only");
   }
   for (std::size_t index = present.size(); index-- > 0;) {
-    if (std::ranges::count(names, present[index]) == 0) {
+    if (!std::ranges::contains(names, present[index])) {
       space.erase(space.begin() + static_cast<std::ptrdiff_t>(index));
     }
   }

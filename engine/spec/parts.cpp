@@ -62,7 +62,7 @@ Texts choose_parts(toml::table& spec, const StudyDefinition& study, const Texts&
   for (auto block = space.begin(); block != space.end();) {
     const std::string named = part_of_block(*block->as_table(), study);
     const std::string& part = named.empty() ? study.parts.front().name : named;
-    if (std::ranges::count(parts, part) > 0) {
+    if (std::ranges::contains(parts, part)) {
       ++block;
     } else if (only.empty()) {
       block = space.erase(block);

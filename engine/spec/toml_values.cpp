@@ -147,7 +147,7 @@ Value read_value(const toml::node& node, const Parameter& parameter) {
 
 void check_keys(const toml::table& table, std::string_view what, const Texts& valid) {
   for (const auto& [key, node] : table) {
-    if (std::ranges::count(valid, key.str()) == 0) {
+    if (!std::ranges::contains(valid, key.str())) {
       fail_at(node, unknown_name(what, key.str(), valid));
     }
   }

@@ -44,7 +44,7 @@ std::string difference_between(const RunRecord& earlier, const RunRecord& now) {
     }
   }
   if (const Source* added = first_not_in(now.sources, earlier.sources)) {
-    const bool was_read = std::ranges::count(earlier.sources, added->name, &Source::name) > 0;
+    const bool was_read = std::ranges::contains(earlier.sources, added->name, &Source::name);
     return fmt::format("the data file {} {}", added->name, was_read ? "has changed" : "is new");
   }
   const Source* gone = first_not_in(earlier.sources, now.sources);

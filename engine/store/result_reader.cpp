@@ -166,7 +166,7 @@ Texts ResultFile::table_names() const {
 }
 
 Table ResultFile::table(const std::string& name) const {
-  if (const Texts names = table_names(); std::ranges::count(names, name) == 0) {
+  if (const Texts names = table_names(); !std::ranges::contains(names, name)) {
     throw InputError(fmt::format("{}: {}", path_, unknown_name("table", name, names)));
   }
   return reading(path_, "the table " + name, [&] {

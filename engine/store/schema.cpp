@@ -104,7 +104,7 @@ class Checker {
     if (rules.contains("values")) {
       const Texts allowed = rules.at("values");
       const auto is_allowed = [&](const auto& cell) {
-        return std::ranges::count(allowed, cell) > 0;
+        return std::ranges::contains(allowed, cell);
       };
       require_all(table, name, std::get<Texts>(column->cells), is_allowed, "is not a valid value");
     }

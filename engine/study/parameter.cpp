@@ -95,7 +95,7 @@ struct LimitCheck {
   }
 
   void operator()(const std::string& text) const {
-    if (!parameter.choices.empty() && std::ranges::count(parameter.choices, text) == 0) {
+    if (!parameter.choices.empty() && !std::ranges::contains(parameter.choices, text)) {
       throw InputError(unknown_name(parameter.name, text, parameter.choices));
     }
   }

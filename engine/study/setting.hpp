@@ -1,13 +1,12 @@
 #pragma once
 
 #include <cstdint>
+#include <flat_map>
 #include <map>
 #include <string>
 #include <string_view>
 #include <variant>
 #include <vector>
-
-#include <boost/container/flat_map.hpp>
 
 namespace gridwalk {
 
@@ -22,8 +21,8 @@ std::string to_text(const Value& value);
 /// Named values that were checked against their Parameters, with the defaults filled in.
 /// Asking for a name that is absent, or of another kind, is a fault of the caller.
 struct Setting {
-  /// In one block, since a sweep copies a setting several times for each trial.
-  boost::container::flat_map<std::string, Value, std::less<>> values;
+  /// Flat, since a sweep copies a setting several times for each trial.
+  std::flat_map<std::string, Value, std::less<>> values;
 
   bool has(std::string_view name) const { return values.contains(name); }
   const Value& at(std::string_view name) const;

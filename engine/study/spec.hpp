@@ -64,7 +64,7 @@ struct Spec {
   bool is_steered = false;
 
   bool has_objective(std::string_view metric) const {
-    return std::ranges::count(search.texts("objectives"), metric, bare_objective) > 0;
+    return std::ranges::contains(search.texts("objectives"), metric, bare_objective);
   }
   bool has_budget() const { return budget.has("core_hours") || budget.has("wall_time"); }
 };

@@ -157,7 +157,7 @@ std::vector<Person> choose_signals(RawCohort& raw, const Options& data, Constant
     for (const Signal signal : all_signals) {
       const std::vector<Reading>& own = readings[signal];
       if (own.empty()) {
-        absent[signal] += std::ranges::count(data.texts("signals"), signal_names[signal]) > 0;
+        absent[signal] += std::ranges::contains(data.texts("signals"), signal_names[signal]);
       } else if (constants == ConstantSignals::drop &&
                  std::ranges::adjacent_find(own, std::not_equal_to(), &Reading::value) ==
                      own.end()) {

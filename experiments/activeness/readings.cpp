@@ -48,7 +48,7 @@ struct FileReadings {
 PerSignal<std::optional<std::size_t>> signal_columns(const TextTable& table, const Texts& wanted) {
   PerSignal<std::optional<std::size_t>> columns;
   for (const Signal signal : all_signals) {
-    if (std::ranges::count(wanted, signal_names[signal]) == 0) {
+    if (!std::ranges::contains(wanted, signal_names[signal])) {
       continue;
     }
     columns[signal] = table.find(signal_roles[signal]);
@@ -178,7 +178,7 @@ FileReadings readings_of_export(const std::string& name, Measurements& measureme
 ExportNeeds export_needs(const Options& data) {
   ExportNeeds needs;
   for (const Signal signal : all_signals) {
-    if (std::ranges::count(data.texts("signals"), signal_names[signal]) > 0) {
+    if (std::ranges::contains(data.texts("signals"), signal_names[signal])) {
       needs.quantities.push_back(quantities[signal]);
     }
   }
@@ -363,7 +363,7 @@ RawCohort read_people(const Options& data, Sources& sources, int threads) {
   for (const Signal signal : all_signals) {
     const auto lacks = [&](const auto& person) { return person.second[signal].empty(); };
     const auto named = options.columns.find(signal_names[signal]);
-    if (named != options.columns.end() && std::ranges::count(wanted, named->first) > 0 &&
+    if (named != options.columns.end() && std::ranges::contains(wanted, named->first) &&
         std::ranges::all_of(cohort.people, lacks)) {
       throw InputError(
           fmt::format("{}: no file has values in a column {}, which data.columns.{} "

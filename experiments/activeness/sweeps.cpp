@@ -14,7 +14,7 @@ namespace {
 
 bool contains(const Domain& domain, const Value& value) {
   if (const auto* choices = std::get_if<Choices>(&domain)) {
-    return std::ranges::count(*choices, value) > 0;
+    return std::ranges::contains(*choices, value);
   }
   const auto* whole = std::get_if<std::int64_t>(&value);
   const double number = whole != nullptr ? *whole : std::get<double>(value);

@@ -80,8 +80,8 @@ class DiaryTable {
   /// By its name or, failing that, because most of its numbers would be absurd as minutes.
   static bool is_in_hours(const TextTable& table, std::size_t column) {
     const std::string name = plain_name(table.names()[column]);
-    if (name.find("min") != std::string::npos || name.find("hour") != std::string::npos) {
-      return name.find("min") == std::string::npos;
+    if (name.contains("min") || name.contains("hour")) {
+      return !name.contains("min");
     }
     std::int64_t votes = 0;
     for (RowCursor row = table.rows(); row.next();) {

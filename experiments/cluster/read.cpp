@@ -233,7 +233,7 @@ Dataset read_new_rows(const Options& options, const Texts& columns, Sources& sou
     FramePlan plan{.columns = locate_columns(wanted, table)};
     const auto people = options.has("participant") ? table.find(options.text("participant"))
                                                    : table.find(participant_role);
-    if (people && std::ranges::count(plan.columns, *people, &ColumnPlan::column) == 0) {
+    if (people && !std::ranges::contains(plan.columns, *people, &ColumnPlan::column)) {
       plan.participants.emplace(table, people);
     }
     return plan;

@@ -46,8 +46,8 @@ std::string fill(std::string_view text,
 }
 
 bool runs_program(const Block& block) {
-  return std::ranges::count(std::get<Choices>(block.domains.at("model")),
-                            Value(std::string(program_model))) > 0;
+  return std::ranges::contains(std::get<Choices>(block.domains.at("model")),
+                            Value(std::string(program_model)));
 }
 
 /// A parameter that the command never gets, or a placeholder with no parameter, is a slip.
@@ -60,7 +60,7 @@ void check_placeholders(const Texts& command, const Block& block, const Texts& f
   std::set<std::string> used{"model", "threads", "memory_gib", "gpus"};
   for (const std::string& argument : command) {
     fill(argument, [&](const std::string& name) {
-      if (std::ranges::count(known, name) == 0) {
+      if (!std::ranges::contains(known, name)) {
         throw InputError(
             fmt::format("data.command, for the block '{}': {}; write {{{{{}}}}} to "
                         "pass the braces on",

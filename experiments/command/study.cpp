@@ -101,8 +101,8 @@ void check_parameter_names(const Spec& spec, const Texts& metrics) {
   for (const Block& block : spec.space) {
     for (const auto& [name, domain] : block.domains) {
       const bool is_ours = name == "seed" || name == "cost" ||
-                           std::ranges::count(metrics, name) > 0 ||
-                           std::ranges::count(command::table_files, name) > 0;
+                           std::ranges::contains(metrics, name) ||
+                           std::ranges::contains(command::table_files, name);
       if (is_ours || is_reserved_parameter(name)) {
         throw InputError(
             fmt::format("the block '{}' has a parameter named {}, which gridwalk "

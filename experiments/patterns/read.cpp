@@ -99,7 +99,7 @@ class LogReader {
       // Sums, so that the order of the columns does not count.
       const std::uint64_t name = stable_hash(plain_name(table.names()[column]));
       layout_ += name;
-      if (std::ranges::count(used, std::optional(column)) == 0) {
+      if (!std::ranges::contains(used, std::optional(column))) {
         others_.emplace_back(column, name);
       }
     }

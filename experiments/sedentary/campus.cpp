@@ -122,7 +122,7 @@ std::vector<std::size_t> draw_distinct(std::size_t wanted, std::size_t count, Ra
   std::vector<std::size_t> drawn;
   while (drawn.size() < wanted) {
     if (const std::size_t next = draw_by_rank(count, random);
-        std::ranges::count(drawn, next) == 0) {
+        !std::ranges::contains(drawn, next)) {
       drawn.push_back(next);
     }
   }
@@ -181,7 +181,7 @@ Student invent_student(const Campus& campus, std::size_t group, int first_weekda
     plan_day(day, weekday, habits, random);
     for (const std::size_t taken : student.courses) {
       const Course& course = campus.courses[taken];
-      if (std::ranges::count(course.weekdays, weekday) > 0 && random.chance(0.8)) {
+      if (std::ranges::contains(course.weekdays, weekday) && random.chance(0.8)) {
         const int begin = course.begin / tick_minutes - 3;  // time to walk there
         fill(day, begin, course.end / tick_minutes - begin, Doing::lesson, course.building);
       }

@@ -250,7 +250,7 @@ void BucketTable::put(std::string_view name, const Numbers& numbers) {
 
 Variable& BucketTable::next_variable(std::string_view name) {
   if (next_ == variables_.size()) {
-    const bool taken = std::ranges::count(variables_, name, &Variable::name) > 0;
+    const bool taken = std::ranges::contains(variables_, name, &Variable::name);
     variables_.push_back({.name = (taken ? "own_" : "") + std::string(name)});
     levels_.emplace_back();
   }

@@ -31,7 +31,7 @@ std::string place_in(std::string_view cell) {
 bool is_needed(Sensor sensor, Purpose purpose) {
   constexpr std::array characterised{Sensor::activity, Sensor::audio, Sensor::wifi, Sensor::dark,
                                      Sensor::apps};
-  return purpose == Purpose::prediction || std::ranges::count(characterised, sensor) > 0;
+  return purpose == Purpose::prediction || std::ranges::contains(characterised, sensor);
 }
 
 class PersonReader {

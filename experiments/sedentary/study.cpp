@@ -84,12 +84,12 @@ std::unique_ptr<Study> load(const Spec& spec, Sources& sources, const Resources&
   count_people_without_rows(*cohort, spec);
   const DataOptions format = sedentary::cohort_format(spec.data);
   std::shared_ptr<const sedentary::Characterisation> characterisation;
-  if (std::ranges::count(spec.parts, "characterisation") > 0) {
+  if (std::ranges::contains(spec.parts, "characterisation")) {
     characterisation = std::make_shared<sedentary::Characterisation>(*cohort, format, spec.seed);
     std::ranges::copy(characterisation->notes(), std::back_inserter(cohort->notes));
   }
   std::shared_ptr<const sedentary::SimilarPeople> similar;
-  if (std::ranges::count(spec.parts, "similar_people") > 0) {
+  if (std::ranges::contains(spec.parts, "similar_people")) {
     similar = std::make_shared<sedentary::SimilarPeople>(*cohort, format, spec.seed);
     std::ranges::copy(similar->notes(), std::back_inserter(cohort->notes));
   }

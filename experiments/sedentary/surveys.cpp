@@ -52,7 +52,7 @@ std::string answer_in(const RowCursor& row, std::size_t column) {
   }
   // A whole number may have been saved as 4.0 or 4,0. Any other is on no scale, under either mark.
   const auto number = parse_number(
-      cell, cell.find(',') == std::string_view::npos ? DecimalMark::point : DecimalMark::comma);
+      cell, !cell.contains(',') ? DecimalMark::point : DecimalMark::comma);
   return number ? fmt::to_string(*number) : std::string(cell);
 }
 

@@ -30,7 +30,7 @@ constexpr auto forms = std::to_array<Form>({{"BigFive", 44, "Agree a little"},
 
 Scale scale_of(const Form& form) {
   const auto scale = std::ranges::find_if(worded_scales(), [&](const Scale& answers) {
-    return std::ranges::count(answers, form.answer) > 0;
+    return std::ranges::contains(answers, form.answer);
   });
   return scale != worded_scales().end() ? *scale : Scale{"1", "2", "3", "4", "5", "6", "7"};
 }

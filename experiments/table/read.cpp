@@ -51,7 +51,7 @@ bool is_one_series(const Frame& frame, const Roles& roles, const Options& data) 
 /// "p1" and "P1" as two people would put one on both sides of a fold.
 void require_one_spelling(const Texts& names, const std::string& column, const Options& data) {
   const Texts as_written = data.has("categorical") ? data.texts("categorical") : Texts();
-  if (std::ranges::count(as_written, plain_name(column), plain_name) > 0) {
+  if (std::ranges::contains(as_written, plain_name(column), plain_name)) {
     return;
   }
   std::map<std::string, std::string_view> first_spelling;
@@ -230,7 +230,7 @@ void take_times(const Frame& frame, const Roles& roles, const Zone& zone, Datase
     observations.format_time = [](std::int64_t time) {
       return fmt::format("{}", time / steps_per_count);
     };
-  } else if (std::ranges::count(frame.utc_milliseconds, Frame::no_time) == 0) {
+  } else if (!std::ranges::contains(frame.utc_milliseconds, Frame::no_time)) {
     for (const std::int64_t milliseconds : frame.utc_milliseconds) {
       observations.time.push_back(floor_divide(milliseconds, 1'000));
     }

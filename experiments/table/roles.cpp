@@ -174,7 +174,7 @@ PlannedTable plan_table(const TextTable& table, const Options& data) {
     planned.roles.may_count_rows = differs_in_every_row(table, *participant);
   }
   const bool is_ignored = planned.roles.may_count_rows && data.has("ignore") &&
-                          std::ranges::count(data.texts("ignore"), "id", plain_name) > 0;
+                          std::ranges::contains(data.texts("ignore"), "id", plain_name);
   if (participant == target || is_ignored) {
     planned.roles.may_count_rows = false;
     participant.reset();

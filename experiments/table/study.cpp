@@ -38,7 +38,7 @@ class TableProblem : public Problem {
 }  // namespace
 
 SupervisedData load_table(const Spec& spec, Sources& sources, const Resources& resources) {
-  const bool splits_in_time = std::ranges::count(spec.evaluation.texts("split"), "time") > 0;
+  const bool splits_in_time = std::ranges::contains(spec.evaluation.texts("split"), "time");
   const auto dataset = std::make_shared<const table::Dataset>(
       table::read_dataset(spec.data, sources, resources.threads, splits_in_time));
   SupervisedData data{.notes = dataset->notes,

@@ -87,7 +87,7 @@ TimeReader time_reader(const TextTable& table) {
   RowCursor first = table.rows();
   const std::string_view cell = first.next() ? first.text(times.time_column()) : "";
   if (table.names()[times.time_column()].starts_with("Activity") &&
-      (cell.ends_with('M') || cell.find(':') == std::string_view::npos)) {
+      (cell.ends_with('M') || !cell.contains(':'))) {
     times.presume(DateOrder::month_first);
   }
   return times;

@@ -133,7 +133,7 @@ class ForecastNetwork final : public Network {
 
 void check_windows(const ForecasterShape& shape, const Windows& windows, bool with_targets) {
   if (shape.signals == 0 || shape.input_steps == 0 || shape.output_steps == 0 ||
-      shape.features() == 0 || std::ranges::count(shape.widths, 0) > 0) {
+      shape.features() == 0 || std::ranges::contains(shape.widths, 0)) {
     throw std::invalid_argument("a forecaster needs signals, steps and units, at least 1 of each");
   }
   if (shape.many_to_many && (!shape.recurrent || shape.input_steps != shape.output_steps)) {

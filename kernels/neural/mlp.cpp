@@ -157,7 +157,7 @@ Mlp mlp_so_far(const LabelledRows& training, const TrainingState& state, int thr
 
 MlpFit fit_mlp(const LabelledRows& training, const std::optional<LabelledRows>& validation,
                const MlpOptions& options, std::optional<TrainingState> start) {
-  if (std::ranges::count(options.widths, 0) > 0) {
+  if (std::ranges::contains(options.widths, 0)) {
     throw std::invalid_argument("every layer needs a width of at least 1");
   }
   if (std::isnan(options.dropout) || options.dropout < 0 || options.dropout >= 1) {

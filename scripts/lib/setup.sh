@@ -66,10 +66,27 @@ conda_environment() {
   echo "$folder"
 }
 
+# Whether GCC 16 and CMake 4.4, or later ones, are on the PATH. Debian 12's own are too old.
+has_toolchain() {
+  local gcc cmake
+  gcc=$("${CXX:-c++}" -dumpversion 2>/dev/null) && cmake=$(cmake --version 2>/dev/null) || return
+  read -r _ _ cmake <<<"$cmake"
+  sort --version-sort --check=quiet <<<"16"$'\n'"$gcc" &&
+    sort --version-sort --check=quiet <<<"4.4"$'\n'"$cmake"
+}
+
+# Prints the flags with which Clang's tools read GCC's standard library.
+gcc_library_flags() {
+  "${CXX:-c++}" -xc++ -E -v /dev/null 2>&1 | sed -n 's|^ \(/[^ ]*/c++[^ ]*\)$|-stdlib++-isystem\1|p'
+}
+
 # Prints where to get those lists from: apt, or else conda.
 choose_packages() {
   if [[ -n ${GRIDWALK_PACKAGES:-} ]]; then
     echo "$GRIDWALK_PACKAGES"
+  elif ! has_toolchain; then
+    echo "GCC 16 and CMake 4.4 are not both on the PATH, so conda-forge's packages are used." >&2
+    echo conda
   elif [[ -z $(missing_packages "$@") ]] || can_use_apt; then
     echo apt
   else

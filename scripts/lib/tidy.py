@@ -1,7 +1,7 @@
 """Runs clang-tidy on C++ sources, skipping those that passed before with the same content.
 
 Sources are checked as they are compiled, a folder at a time.
-Usage: tidy.py CACHE_FOLDER TOOLS_FOLDER SOURCE...
+Usage: GCC_LIBRARY_FLAGS=... tidy.py CACHE_FOLDER TOOLS_FOLDER SOURCE...
 """
 
 import functools
@@ -66,8 +66,7 @@ def check(cache: Path, tools: Path, unit: Unit) -> bool:
         # GCC's omp.h is not valid for Clang, so the tools' own goes first.
         f"--extra-arg-before=-isystem{cache / 'openmp'}",
         "--extra-arg=-Wno-unknown-warning-option",
-        # GCC 12's own stable_sort trips this in Clang. GCC still checks our code for it.
-        "--extra-arg=-Wno-deprecated-declarations",
+        *(f"--extra-arg={flag}" for flag in os.environ["GCC_LIBRARY_FLAGS"].split()),
     ]
     result = subprocess.run(
         [tools / "bin/clang-tidy", "--quiet", "-p", "build", *flags, unit.file],

@@ -40,7 +40,7 @@ inline Targets random_targets(const Features& features, const TargetShape& shape
     }
   }
   for (std::size_t row = 0; row < shape.classes; ++row) {
-    if (std::ranges::count(targets.labels, row) == 0) {
+    if (!std::ranges::contains(targets.labels, row)) {
       std::ranges::generate_n(targets.labels.begin(), shape.classes,
                               [label = 0]() mutable { return label++; });
     }

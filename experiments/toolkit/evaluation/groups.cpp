@@ -54,7 +54,7 @@ Predictor fit_by_group(const Training& training, const Model& model, const Rows&
   auto fitted = divide(rows, observations, groups);
   auto aside = divide(validation, observations, groups);
   std::ranges::replace_if(groups, [&](auto group) { return !fitted.contains(group); }, no_group);
-  if (std::ranges::count(groups, no_group) > 0) {
+  if (std::ranges::contains(groups, no_group)) {
     fitted[no_group] = rows;
     aside[no_group] = validation;
   }

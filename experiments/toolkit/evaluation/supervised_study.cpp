@@ -34,7 +34,7 @@ std::unique_ptr<Design> make_design(const Observations& observations, const Fold
   const Folds& folds = design->folds;
   const auto lacks_a_class = [&](const Rows& rows) {
     return protocol.classes > 0 &&
-           std::ranges::count(class_counts(observations, rows, protocol.classes), 0) > 0;
+           std::ranges::contains(class_counts(observations, rows, protocol.classes), 0);
   };
   int training_parts = 0;
   int test_parts = 0;

@@ -48,7 +48,7 @@ DataOptions read_data_options(const Options& data, const std::vector<Role>& role
       }
     }
     for (const auto& [role, column] : data.text_map("columns")) {
-      if (std::ranges::count(known, role) == 0) {
+      if (!std::ranges::contains(known, role)) {
         throw InputError(unknown_name("key of data.columns", role, known));
       }
       options.columns.emplace(role, column);

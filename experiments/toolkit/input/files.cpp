@@ -111,7 +111,7 @@ std::vector<fs::path> files_in(const fs::path& folder, const std::vector<std::st
     if (is_hidden(*entry)) {
       entry.disable_recursion_pending();
     } else if (!entry->is_directory() &&
-               std::ranges::count(extensions, extension, plain_name) > 0) {
+               std::ranges::contains(extensions, extension, plain_name)) {
       files.push_back(*entry);
     }
   }

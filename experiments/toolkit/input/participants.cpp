@@ -14,7 +14,7 @@ std::string participant_of_file(const std::filesystem::path& path, const DataOpt
     const std::string name = bare_name(path);
     return std::regex_match(name, match, fitabase) ? match.str(1) : name;
   }
-  const std::string name = options.participant_pattern.find('/') == std::string::npos
+  const std::string name = !options.participant_pattern.contains('/')
                                ? path.filename()
                                : std::filesystem::absolute(path).lexically_normal();
   try {
@@ -38,7 +38,7 @@ void check_participants_of(const std::vector<std::filesystem::path>& paths,
     if (path.empty()) {
       continue;
     }
-    if (options.participant_pattern.find('/') != std::string::npos) {
+    if (options.participant_pattern.contains('/')) {
       // Folders' names now decide the folds, so a resume must see when they change.
       const std::string participant = participant_of_file(path, options);
       sources.add(participant, participant);

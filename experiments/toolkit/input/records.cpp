@@ -169,7 +169,7 @@ bool Records::take_quoted(const char*& at, const char* end, std::string_view& ce
     fault_ = "text follows a closing quote; a quote within quotes must be doubled";
     return false;
   }
-  if (cell.find('"') != std::string_view::npos) {
+  if (cell.contains('"')) {
     std::string& text = unescaped_.emplace_front();
     for (std::size_t index = 0; index < cell.size(); index += cell[index] == '"' ? 2 : 1) {
       text += cell[index];

@@ -223,7 +223,7 @@ std::vector<RowCursor> TextTable::parts(std::size_t bytes) const {
   std::vector<RowCursor> cursors;
   for (std::string_view rest = body_; !rest.empty();) {
     std::size_t size = std::min(rest.find_first_of("\r\n", bytes), rest.size() - 1) + 1;
-    if (rest.substr(0, size).find('"') != std::string_view::npos) {
+    if (rest.substr(0, size).contains('"')) {
       // That line end may lie within quotes. A fault ends the search; its cursor reports it.
       Records records(rest, separator_);
       while (records.next() && rest.size() - records.rest().size() < size) {
@@ -329,7 +329,7 @@ std::optional<double> RowCursor::any_number(std::size_t column) const {
     return value;
   }
   // Programs that write decimal commas separate with semicolons, so elsewhere 1.234 is a decimal.
-  const bool has_point = cell.find('.') != std::string_view::npos;
+  const bool has_point = cell.contains('.');
   if (value && has_point && table_->separator_ == ',') {
     return value;
   }

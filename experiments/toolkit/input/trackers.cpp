@@ -24,7 +24,7 @@ bool is_xml_file(const fs::path& path) {
 }
 
 bool has_name(const fs::path& path, std::initializer_list<std::string_view> plain_names) {
-  return std::ranges::count(plain_names, plain_name(path.filename().string())) > 0;
+  return std::ranges::contains(plain_names, plain_name(path.filename().string()));
 }
 
 fs::path full_path(const fs::path& path) {
@@ -225,7 +225,7 @@ TrackerData TrackerFiles::read(
   const std::size_t unread =
       others_.size() + std::erase_if(files, [&](const InputFile& file) {
         const auto quantity = fitbit_quantity(file.path);
-        return quantity && std::ranges::count(needs.quantities, *quantity) == 0;
+        return quantity && !std::ranges::contains(needs.quantities, *quantity);
       });
   if (files.empty()) {
     throw InputError(fmt::format(
