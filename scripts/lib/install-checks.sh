@@ -109,7 +109,7 @@ in_debian_root() {
     for folder in dev proc sys; do mount --rbind "/$folder" "$1/$folder"; done
     mount --bind "$2" "$1/root/.cache/ccache"
     exec chroot "$1" "${@:3}"' - "$root" "$objects" \
-    env -i HOME=/root PATH=/usr/sbin:/usr/bin CCACHE_NOHASHDIR=1 \
+    env -i HOME=/root PATH=/usr/local/bin:/usr/sbin:/usr/bin CCACHE_NOHASHDIR=1 \
     GRIDWALK_WERROR="${GRIDWALK_WERROR:-OFF}" "${@:2}"
 }
 
@@ -129,10 +129,24 @@ check_package() {
   sweep_and_report in_debian_root package env "${mpi[@]}"
 }
 
-# The README's two commands, on a fresh Debian.
+# Copies this machine's GCC and CMake into a root, as Debian 12's own are too old.
+add_toolchain() {
+  local root=$work/$1 gcc cmake tool
+  gcc=$(realpath "$(dirname "$(g++ -print-libgcc-file-name)")/../../../..")
+  cmake=$(realpath "$(dirname "$(realpath "$(type -P cmake)")")/..")
+  cp -au --parents "$gcc" "$cmake" "$root"
+  for tool in cc c++ gcc g++ cmake ctest; do
+    cp -P "$(type -P "$tool")" "$root/usr/local/bin"
+  done
+  echo "$gcc/lib" >"$root/etc/ld.so.conf.d/00-gcc.conf"
+  in_debian_root "$1" ldconfig
+}
+
+# The README's two commands, on a fresh Debian that has only the compiler and CMake.
 check_readme() {
   enter_work_folder
   make_debian_root readme
+  add_toolchain readme
   clone_into "$work/readme/root/gridwalk"
   in_debian_root readme /root/gridwalk/scripts/demo
   in_debian_root readme /root/gridwalk/scripts/test

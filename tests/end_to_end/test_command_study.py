@@ -246,6 +246,7 @@ def test_the_scikit_learn_example_beats_the_baseline(tmp_path):
     assert auc["command"] > 0.7 and abs(auc["command"] - auc["logistic"]) < 0.05
 
 
+@pytest.mark.unsanitized
 def test_an_outside_study_builds_against_the_installed_package(tmp_path):
     example = ROOT / "examples/own_study"
     assert len((example / "main.cpp").read_text().splitlines()) < 100

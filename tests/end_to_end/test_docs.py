@@ -3,12 +3,13 @@
 import os
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
-from support import BUILD, ROOT, gridwalk
+from support import BUILD, ROOT, gridwalk, table
 
 STUDIES = [path.parent.name for path in ROOT.glob("experiments/*/spec.toml")]
 CALL = re.compile(r"(?:mpirun -n \d+ )?(?:build/)?gridwalk (\S+) ?(\S*)")
@@ -101,3 +102,15 @@ def test_the_commands_of_a_page_succeed(page, tmp_path):
     for line in commands(page):
         if line.strip() and not RUN_ELSEWHERE.match(line):
             reader.type(line)
+
+
+@pytest.mark.parametrize(("language", "program"), [("python", sys.executable), ("r", "Rscript")])
+def test_the_readme_reads_a_result(language, program, tmp_path):
+    if not shutil.which(program):
+        pytest.skip("only in scripts/check-deep")
+    gridwalk("run", "table", "--out", out := tmp_path / "visits.h5")
+    (code,) = blocks(ROOT / "README.md", language)
+    printed = subprocess.check_output([program, "-"], input=code, text=True, cwd=tmp_path)
+    best = table(out, "trials").nlargest(1, "accuracy").iloc[0]
+    _, model, accuracy, _ = printed.splitlines()[1].split()
+    assert best.model in model and float(accuracy) == pytest.approx(best.accuracy, abs=1e-5)
