@@ -6,6 +6,8 @@ find_package(HDF5 REQUIRED COMPONENTS C)
 find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(Boost REQUIRED CONFIG COMPONENTS iostreams)
 find_package(absl REQUIRED)
+# Debian's Abseil includes <ciso646>, of which GCC warns.
+target_compile_options(absl::config INTERFACE -Wno-cpp)
 find_package(cereal REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(EXPAT REQUIRED)
