@@ -291,10 +291,9 @@ class PictureWriter {
 };
 
 bool shows_single_people(const TextMap& picture) {
-  return std::ranges::any_of(Texts{"x", "y", "value", "series", "panel", "choose", "where"},
-                             [&](const std::string& key) {
-                               return picture.at(key).contains("participant");
-                             });
+  return std::ranges::any_of(
+      Texts{"x", "y", "value", "series", "panel", "choose", "where"},
+      [&](const std::string& key) { return picture.at(key).contains("participant"); });
 }
 
 }  // namespace

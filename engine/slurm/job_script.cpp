@@ -23,8 +23,7 @@ constexpr std::int64_t shortest_warned_minutes = 10;
 
 bool is_plain(const std::string& text) {
   const auto is_safe = [](char letter) {
-    return absl::ascii_isalnum(letter) ||
-           std::string_view("_-./=:,+").contains(letter);
+    return absl::ascii_isalnum(letter) || std::string_view("_-./=:,+").contains(letter);
   };
   return !text.empty() && std::ranges::all_of(text, is_safe);
 }

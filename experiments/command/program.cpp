@@ -47,7 +47,7 @@ std::string fill(std::string_view text,
 
 bool runs_program(const Block& block) {
   return std::ranges::contains(std::get<Choices>(block.domains.at("model")),
-                            Value(std::string(program_model)));
+                               Value(std::string(program_model)));
 }
 
 /// A parameter that the command never gets, or a placeholder with no parameter, is a slip.

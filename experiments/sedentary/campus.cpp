@@ -121,8 +121,7 @@ void add_strolls(std::vector<Tick>& ticks, std::size_t group, Random& random) {
 std::vector<std::size_t> draw_distinct(std::size_t wanted, std::size_t count, Random& random) {
   std::vector<std::size_t> drawn;
   while (drawn.size() < wanted) {
-    if (const std::size_t next = draw_by_rank(count, random);
-        !std::ranges::contains(drawn, next)) {
+    if (const std::size_t next = draw_by_rank(count, random); !std::ranges::contains(drawn, next)) {
       drawn.push_back(next);
     }
   }

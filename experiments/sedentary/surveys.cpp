@@ -51,8 +51,8 @@ std::string answer_in(const RowCursor& row, std::size_t column) {
     return plain_answer(cell);
   }
   // A whole number may have been saved as 4.0 or 4,0. Any other is on no scale, under either mark.
-  const auto number = parse_number(
-      cell, !cell.contains(',') ? DecimalMark::point : DecimalMark::comma);
+  const auto number =
+      parse_number(cell, !cell.contains(',') ? DecimalMark::point : DecimalMark::comma);
   return number ? fmt::to_string(*number) : std::string(cell);
 }
 

@@ -110,8 +110,7 @@ std::vector<fs::path> files_in(const fs::path& folder, const std::vector<std::st
     const std::string extension = plain_extension(*entry);
     if (is_hidden(*entry)) {
       entry.disable_recursion_pending();
-    } else if (!entry->is_directory() &&
-               std::ranges::contains(extensions, extension, plain_name)) {
+    } else if (!entry->is_directory() && std::ranges::contains(extensions, extension, plain_name)) {
       files.push_back(*entry);
     }
   }
