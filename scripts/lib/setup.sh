@@ -51,16 +51,16 @@ can_use_apt() {
 # Prints the folder of the conda-forge environment NAME, making it first if it is missing or out of
 # date. Usage: conda_environment NAME [FILE]    FILE is by default scripts/environments/NAME.yml.
 conda_environment() {
-  local file=${2:-scripts/environments/$1.yml} folder=$cache/$1 tools
+  local file=${2:-scripts/environments/$1.yml} folder=$cache/$1 installers
   if ! cmp -s "$file" "$folder/made-from.yml"; then
     # Where these are shell functions, their setup has left the programs' paths in variables.
-    mapfile -t tools < <(type -P micromamba "${MAMBA_EXE:-mamba}" "${CONDA_EXE:-conda}")
-    if ((${#tools[@]} == 0)); then
+    mapfile -t installers < <(type -P micromamba "${MAMBA_EXE:-mamba}" "${CONDA_EXE:-conda}")
+    if ((${#installers[@]} == 0)); then
       echo "This needs micromamba, mamba or conda on the PATH, to install $file." >&2
       return 1
     fi
     rm -rf "$folder"
-    "${tools[0]}" env create --yes --prefix "$folder" --file "$file" >&2 || return
+    "${installers[0]}" env create --yes --prefix "$folder" --file "$file" >&2 || return
     cp "$file" "$folder/made-from.yml"
   fi
   echo "$folder"

@@ -109,7 +109,9 @@ void expect_stored_as_fitted(const Model& model, const TinyProblem& problem, std
   }
   const Rows rows = rows_from(100, 100);
   Texts notes;
-  const Forecast after = StoredModel::unpack(fitted.store().pack())
+  StoredModel stored = fitted.store();
+  stored.classes.resize(classes);
+  const Forecast after = StoredModel::unpack(stored.pack())
                              .forecast(model, {{{&problem.steps, &place}}}, rows, {}, notes);
   const Forecast before = fitted.forecast(rows);
   EXPECT_EQ(after.values, before.values) << model.schema.name;
