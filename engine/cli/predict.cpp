@@ -27,9 +27,7 @@ struct TrialModel {
 
 /// From the file alone: a run that is widening it may be replacing its model.
 Ledger finished_ledger(const std::string& file) {
-  if (!std::filesystem::exists(file)) {
-    throw InputError(file + ": no such file");
-  }
+  require_result_file(file);
   const ResultFile opened(file);
   const auto state = opened.attributes().find("state");
   if (state == opened.attributes().end() || state->second != "finished") {

@@ -21,14 +21,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-void require_file(const fs::path& file) {
-  if (!fs::exists(file)) {
-    const bool has_begun = !journal_segments(journal_folder(file)).empty();
-    throw InputError(fmt::format("{}: {}", file.string(),
-                                 has_begun ? "the run has not written it yet" : "no such file"));
-  }
-}
-
 /// The engine's tables as they stand in the journal, if that is ahead of the file.
 std::optional<Results> results_so_far(const fs::path& file) {
   if (journal_segments(journal_folder(file)).empty()) {
@@ -48,7 +40,7 @@ Results read_tables(const fs::path& file, const Texts& names) {
       results && results->find(names.front()) != nullptr) {
     return *std::move(results);
   }
-  require_file(file);
+  require_result_file(file);
   const ResultFile opened(file);
   Results results{.attributes = opened.attributes()};
   for (const std::string& name : names) {
@@ -76,7 +68,7 @@ std::function<Results(const Texts&)> reader_of(const fs::path& file) {
     so_far->attributes["state"] = "stopped";
     return [results = *std::move(so_far)](const Texts&) { return results; };
   }
-  require_file(file);
+  require_result_file(file);
   return [file](const Texts& names) {
     const ResultFile opened(file);
     Results results{.attributes = opened.attributes()};
@@ -176,7 +168,7 @@ void report(const ReportRequest& request) {
 }
 
 void validate(const fs::path& file) {
-  require_file(file);
+  require_result_file(file);
   const ResultFile opened(file);
   Results results{.attributes = opened.attributes()};
   for (const std::string& name : opened.table_names()) {

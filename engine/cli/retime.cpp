@@ -26,13 +26,19 @@ void require_finished_run(const History& history, const std::string& file) {
   }
 }
 
-/// Of every target and split, by the sweep's own timings.
+/// Of every target and split, by the sweep's own timings. The winner too, which a tie can put off
+/// it.
 std::vector<Trial> front_trials(const Ledger& ledger) {
+  const Metric& metric = ledger.run().value().metrics.front();
   std::vector<Trial> trials;
   for (const Contest& contest : contests_in(ledger.trials())) {
-    for (const Standing& standing :
-         pareto_front(standings_of(contest, ledger.run().value().metrics.front()))) {
+    const std::vector<Standing> front = pareto_front(standings_of(contest, metric));
+    for (const Standing& standing : front) {
       trials.push_back(standing.entry->trial);
+    }
+    const TrialEntry* winner = winner_of(contest, metric);
+    if (!front.empty() && !std::ranges::contains(front, winner, &Standing::entry)) {
+      trials.push_back(winner->trial);
     }
   }
   // The order of a front follows the clock, and that of the rounds should not.
@@ -45,9 +51,7 @@ std::vector<Trial> front_trials(const Ledger& ledger) {
 void retime(const RetimeOptions& options, const std::vector<StudyDefinition>& studies,
             const std::stop_token& stop) {
   const std::string& file = options.source.spec;
-  if (!std::filesystem::is_regular_file(file)) {
-    throw InputError(file + ": no such file");
-  }
+  require_result_file(file);
   Store store(file);
   require_finished_run(store.history(), file);
   Ledger& ledger = store.ledger();

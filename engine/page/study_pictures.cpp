@@ -147,7 +147,8 @@ class PictureWriter {
         if (name == "trial") {
           labels.push_back(trials[field.values[own.rows.front()]].second);
         } else if (!label.empty()) {
-          labels.push_back(names_numbers && field.type == "number" ? name + " " + label : label);
+          labels.push_back(
+              names_numbers && field.type == "number" ? fmt::format("{} {}", name, label) : label);
         }
       }
       ordered.push_back({fmt::to_string(fmt::join(labels, ", ")), std::move(own.rows)});

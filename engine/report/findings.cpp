@@ -135,7 +135,8 @@ std::string board_name(const Board& board) {
 std::string board_title(const Scoreboard& scoreboard, const Board& board) {
   const std::int64_t rows = scoreboard.trials().cells<Integers>("rows")[board.rows.front()];
   const auto is_model = [&](std::size_t row) { return !scoreboard.is_baseline(row); };
-  Texts parts{board_name(board), rows == 0 ? "" : counted(rows, "row"),
+  const char* const stage = scoreboard.balances_test_rows() ? " before balancing" : "";
+  Texts parts{board_name(board), rows == 0 ? "" : counted(rows, "row") + stage,
               counted(std::ranges::count_if(board.rows, is_model), "trial")};
   std::erase(parts, "");
   return fmt::to_string(fmt::join(parts, ", "));

@@ -169,8 +169,24 @@ class Methods {
     add("Evaluation", spec_.section("evaluation"));
     for (const Board& board : scoreboard_.boards() | std::views::take(most_listed)) {
       const FoldSizes& own = sizes[scoreboard_.number(board.best.value_or(board.rows.front()))];
-      add("Rows and split", board_title(scoreboard_, board) + fold_sizes(own));
+      add("Rows and split", board_title(scoreboard_, board) + fold_sizes(own) + balancing(board));
     }
+  }
+
+  std::string balancing(const Board& board) const {
+    const Table* confusion = results_.find("confusion");
+    if (!scoreboard_.balances_test_rows() || confusion == nullptr || !board.best) {
+      return "";
+    }
+    std::int64_t scored = 0;
+    for (const auto [trial, rows] :
+         std::views::zip(confusion->cells<Integers>("trial"), confusion->cells<Integers>("rows"))) {
+      scored += trial == scoreboard_.number(*board.best) ? rows : 0;
+    }
+    return fmt::format(
+        " Only the natural_ scores use all test rows; the others use a balanced sample of them, "
+        "{} rows over all folds.",
+        scored);
   }
 
   static std::string fold_sizes(const FoldSizes& sizes) {

@@ -6,7 +6,7 @@
 namespace gridwalk {
 
 /// The tables that `methods_table` reads, besides the scoreboard's.
-inline const Texts methods_tables{"tasks", "sources", "notes"};
+inline const Texts methods_tables{"tasks", "sources", "notes", "confusion"};
 
 /// What a paper's methods section needs, as a `topic` and a `statement` in each row: data, rows,
 /// split, search space, budget, statistics, hardware and versions.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <unordered_map>
@@ -48,6 +49,10 @@ class Scoreboard {
   const Metric& metric() const { return metrics_.front(); }
   const std::vector<Board>& boards() const { return boards_; }
   bool is_synthetic() const { return results_.attributes.at("synthetic") == "true"; }
+  /// The scores that rank are of a balanced sample of the test rows, and `natural_` ones of all.
+  bool balances_test_rows() const {
+    return std::ranges::contains(metrics_, "natural_" + metric().name, &Metric::name);
+  }
   /// All but `model`.
   std::vector<const Column*> parameters() const;
 

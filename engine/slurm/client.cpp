@@ -122,6 +122,11 @@ Supply supply_of(const Options& site, const Texts& sbatch_options) {
   return supply;
 }
 
+Texts jobs_in_queue() {
+  return absl::StrSplit(output_of({"squeue", "--me", "--noheader", "--format=%i"}).value_or(""),
+                        '\n', absl::SkipWhitespace());
+}
+
 std::string call_sbatch(const std::filesystem::path& script, const Texts& sbatch_options) {
   if (!job_id().empty()) {
     forget_allocation();

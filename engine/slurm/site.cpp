@@ -90,6 +90,11 @@ Options read_site(std::string file) {
     }
     site.values["max_time"] = *seconds;
   }
+  for (const std::string& option : site.texts("sbatch_options")) {
+    if (!option.starts_with('-')) {
+      fail_at(table.at("sbatch_options"), R"(each must start with a dash, as "--mail-type=END")");
+    }
+  }
   const Texts& launcher = site.texts("launcher");
   if (launcher.empty() || launcher.front().contains(' ')) {
     fail_at(table.at("launcher"), R"(launcher must be a list of words, as ["srun", "--mpi=pmix"])");

@@ -83,6 +83,18 @@ Demand measure_demand(const Spec& spec, const StudyDefinition& definition, const
   return demand;
 }
 
+/// A job claims its output only when it starts, and would then fail after all its wait.
+void refuse_second_job(const fs::path& result) {
+  const Texts earlier = submitted_jobs(result);
+  for (const std::string& job : earlier.empty() ? Texts() : jobs_in_queue()) {
+    if (std::ranges::contains(earlier, job)) {
+      throw InputError(
+          fmt::format("{} is the output of job {}; scancel that, or choose another --out",
+                      result.string(), job));
+    }
+  }
+}
+
 /// An earlier script may have been edited, so it is never replaced.
 fs::path write_script(const fs::path& result, const std::string& script) {
   for (int number = 1;; ++number) {
@@ -107,6 +119,9 @@ void submit(const Spec& spec, const StudyDefinition& definition, const SubmitReq
                        .result = result,
                        .log = beside(result, ".log")};
   check_paths(spec, site, files);
+  if (!request.is_dry_run) {
+    refuse_second_job(result);
+  }
   const Supply supply = supply_of(site, request.sbatch_options);
   const JobRequest job =
       size_request(measure_demand(spec, definition, result, allowance), supply, wishes);
@@ -127,6 +142,8 @@ void submit(const Spec& spec, const StudyDefinition& definition, const SubmitReq
   const fs::path path = write_script(result, script);
   const std::string id = call_sbatch(path, request.sbatch_options);
   std::cout << printable(id) << '\n';
+  fs::create_directory(journal_folder(result));
+  File(mark_of_job(result, id), O_WRONLY | O_CREAT).write("");
   say(fmt::format("Queued job {}, from the script {}. To watch it:", id, path.string()));
   say(fmt::format("  squeue --job {}", id));
   say(fmt::format("  gridwalk show {}", shell_word(result)));

@@ -1,5 +1,7 @@
 #include "engine/store/store.hpp"
 
+#include <algorithm>
+
 #include <fmt/ranges.h>
 #include <unistd.h>
 
@@ -67,6 +69,36 @@ History read_history(const fs::path& result) {
   history.is_running =
       !segments.empty() && seems_alive(segments.back().first, segments.back().second);
   return history;
+}
+
+fs::path mark_of_job(const fs::path& result, const std::string& job) {
+  return journal_folder(result) / (job + ".submitted");
+}
+
+Texts submitted_jobs(const fs::path& result) {
+  Texts jobs;
+  std::error_code absent;
+  for (const fs::path& file : fs::directory_iterator(journal_folder(result), absent)) {
+    if (file == mark_of_job(result, file.stem())) {
+      jobs.push_back(file.stem());
+    }
+  }
+  std::ranges::sort(jobs);
+  return jobs;
+}
+
+void require_result_file(const fs::path& result) {
+  if (fs::exists(result)) {
+    return;
+  }
+  std::string cause = "no such file";
+  if (!journal_segments(journal_folder(result)).empty()) {
+    cause = "the run has not written it yet";
+  } else if (const Texts jobs = submitted_jobs(result); !jobs.empty()) {
+    cause = fmt::format("its sweep has not started; squeue tells whether job {} still waits",
+                        jobs.back());
+  }
+  throw InputError(fmt::format("{}: {}", result.string(), cause));
 }
 
 Store::Store(const fs::path& result)

@@ -24,6 +24,15 @@ struct History {
 /// Only reads, so it is safe during a run. Neither the file nor the journal need exist.
 History read_history(const std::filesystem::path& result);
 
+/// `submit` leaves this empty file, which goes with the journal.
+std::filesystem::path mark_of_job(const std::filesystem::path& result, const std::string& job);
+
+/// The ids of the jobs so marked.
+Texts submitted_jobs(const std::filesystem::path& result);
+
+/// Throws InputError if there is no such file, saying whether one is yet to come.
+void require_result_file(const std::filesystem::path& result);
+
 /// One output, claimed: its ledger, and the journal and file that keep it.
 class Store {
  public:

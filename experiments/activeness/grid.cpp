@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <ranges>
 #include <utility>
 
 #include <fmt/ranges.h>
@@ -147,6 +148,41 @@ std::int64_t own_step_minutes(const Person& person, const Readings& readings) {
   return std::clamp<std::int64_t>(std::lround(finest / 60.0), 1, 1440);
 }
 
+/// Drops what lies within an hour at either end, if more than a day parts it from the rest. Days
+/// count from the first reading, so one with a stray date would shift them all.
+std::size_t drop_strays(std::vector<Reading>& readings) {
+  const auto stray_count = [](auto&& ordered) -> std::ptrdiff_t {
+    const auto is_gap = [](const Reading& one, const Reading& next) {
+      return std::abs(next.utc - one.utc) > seconds_per_day + std::max(one.seconds, next.seconds);
+    };
+    const auto last = std::ranges::adjacent_find(ordered, is_gap);
+    const std::ptrdiff_t count = last - ordered.begin() + 1;
+    const bool is_stray = last != ordered.end() && 10 * count < std::ssize(ordered) &&
+                          std::abs(last->utc - ordered.begin()->utc) < seconds_per_hour;
+    return is_stray ? count : 0;
+  };
+  const std::size_t before = readings.size();
+  for (std::size_t size = 0; std::exchange(size, readings.size()) != readings.size() &&
+                             10 * readings.size() > 9 * before;) {
+    readings.erase(readings.begin(), readings.begin() + stray_count(readings));
+    readings.erase(readings.end() - stray_count(readings | std::views::reverse), readings.end());
+  }
+  return before - readings.size();
+}
+
+void drop_all_strays(RawCohort& raw) {
+  std::size_t dropped = 0;
+  for (Readings& readings : raw.people | std::views::values) {
+    for (const Signal signal : all_signals) {
+      dropped += drop_strays(readings[signal]);
+    }
+  }
+  if (dropped > 0) {
+    raw.notes.push_back(fmt::format(
+        "Readings left out as strays, over a day before or after the rest: {}.", dropped));
+  }
+}
+
 /// The people who have a signal that varies, as yet with no grid.
 std::vector<Person> choose_signals(RawCohort& raw, const Options& data, ConstantSignals constants) {
   std::vector<Person> people;
@@ -194,6 +230,10 @@ std::int64_t Person::second_of_day(std::size_t slot) const {
 }
 
 Cohort put_on_grid(RawCohort raw, const Options& data, int threads, ConstantSignals constants) {
+  // A stored model goes on from the latest readings, however few.
+  if (constants == ConstantSignals::drop) {
+    drop_all_strays(raw);
+  }
   Cohort cohort{.people = choose_signals(raw, data, constants), .notes = std::move(raw.notes)};
   if (cohort.people.empty()) {
     throw InputError(fmt::format("{}: nobody has readings of {} that vary over time",

@@ -54,7 +54,7 @@ PerSignal<std::optional<std::size_t>> signal_columns(const TextTable& table, con
     columns[signal] = table.find(signal_roles[signal]);
     // Fitabase's heart rates stand in a column that only the file's name explains.
     if (!columns[signal] && signal == heart_rate &&
-        plain_name(bare_name(table.path())).find("heartrate") != std::string::npos) {
+        plain_name(bare_name(table.path())).contains("heartrate")) {
       columns[signal] = table.find("value");
     }
   }
@@ -198,6 +198,15 @@ void add_person(std::vector<Readings>& people) {
   people.push_back(std::move(person));
 }
 
+double measurement_in(const RowCursor& row, std::size_t column, Signal signal) {
+  const double value = row.number(column);
+  if (value < 0 || value > largest_measurement) {
+    row.fail(column, fmt::format("{} is no possible value of {}; leave a missing one empty",
+                                 quote(row.text(column)), signal_names[signal]));
+  }
+  return value;
+}
+
 FileReadings read_file(const TextTable& table, const Texts& wanted) {
   const auto columns = signal_columns(table, wanted);
   const ParticipantReader participants(table);
@@ -224,12 +233,7 @@ FileReadings read_file(const TextTable& table, const Texts& wanted) {
     const std::int32_t span = stated_span(row, ends, *time);
     const std::uint32_t device = devices ? stable_hash(row.text(*devices)) : 0;
     for (const Signal signal : all_signals) {
-      const double value = columns[signal] ? row.number(*columns[signal]) : NAN;
-      if (value < 0 || value > largest_measurement) {
-        row.fail(*columns[signal],
-                 fmt::format("{} is no possible value of {}; leave a missing one empty",
-                             quote(row.text(*columns[signal])), signal_names[signal]));
-      }
+      const double value = columns[signal] ? measurement_in(row, *columns[signal], signal) : NAN;
       if (signal == heart_rate && value == 0) {
         ++file.counts.no_pulse;
       } else if (!std::isnan(value)) {

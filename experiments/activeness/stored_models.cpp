@@ -159,6 +159,19 @@ Options data_for(const std::vector<StoredPerson>& stored, Options data) {
   return data;
 }
 
+void require_signals(const Cohort& cohort, const Options& data) {
+  for (const Signal signal : all_signals) {
+    const auto has_it = [&](const Person& one) {
+      return std::ranges::contains(one.signals, signal);
+    };
+    if (std::ranges::contains(data.texts("signals"), signal_names[signal]) &&
+        std::ranges::none_of(cohort.people, has_it)) {
+      throw InputError(fmt::format("{}: the model needs {}, and there is no value of it",
+                                   fmt::join(data.texts("path"), ", "), signal_names[signal]));
+    }
+  }
+}
+
 }  // namespace
 
 Bytes pack_person(const Person& person, std::vector<ForecastModel> models) {
@@ -202,6 +215,7 @@ Predictions forecast_next_windows(const PredictionRequest& request) {
                       ? fmt::format(" in all of {}", fmt::join(data.texts("signals"), ", "))
                       : "");
   if (left_out == cohort.people.size()) {
+    require_signals(cohort, data);
     throw InputError(fmt::format("{}: the model needs {}, and nobody has them",
                                  fmt::join(data.texts("path"), ", "), needs));
   }

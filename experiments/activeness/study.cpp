@@ -64,6 +64,7 @@ class ActivenessStudy final : public Study {
 
   std::vector<Metric> metrics() const override {
     std::vector<Metric> all;
+    all.reserve(metric_names.size());
     for (const std::string_view name : metric_names) {
       all.push_back({std::string(name), false});
     }

@@ -30,6 +30,16 @@ Origins origins_in(const Person& person, std::size_t first, std::size_t end, Win
   return origins;
 }
 
+/// Whether at least half of so many days, from the slot `first`, have a window.
+bool covers(const Origins& origins, std::size_t first, std::int64_t days, const Person& person) {
+  std::int64_t covered = 0;
+  for (auto next = origins.begin(); next != origins.end(); ++covered) {
+    const std::int64_t day = (*next - first) / person.slots_in_days(1);
+    next = std::lower_bound(next, origins.end(), first + person.slots_in_days(day + 1));
+  }
+  return 2 * covered >= days;
+}
+
 void set_validation_aside(Parts& parts, std::size_t targets) {
   Origins& training = parts.training;
   parts.validation.assign(training.end() - std::ssize(training) / 10, training.end());
@@ -98,12 +108,16 @@ Parts parts_of(const Person& person, const Lengths& lengths, Boundary boundary) 
   const std::size_t targets = lengths.output_minutes / step;
   const std::size_t history = boundary.history_minutes / step;
   const std::size_t border = person.slots_in_days(boundary.day);
+  const std::size_t first = person.slots_in_days(boundary.day - lengths.train_days);
   Parts parts{
       .training =
-          origins_in(person, person.slots_in_days(boundary.day - lengths.train_days) + inputs,
-                     settled_border(person, border), {inputs, targets}),
+          origins_in(person, first + inputs, settled_border(person, border), {inputs, targets}),
       .test = origins_in(person, border, person.slots_in_days(boundary.day + lengths.predict_days),
                          {history, targets, targets})};
+  if (!covers(parts.training, first, lengths.train_days, person) ||
+      !covers(parts.test, border, lengths.predict_days, person)) {
+    return {};
+  }
   set_validation_aside(parts, targets);
   return parts;
 }

@@ -53,7 +53,8 @@ std::string obstacle_to(const Lengths& lengths, Boundary boundary, std::int64_t 
 
 bool is_long_enough(const Person& person, const Lengths& lengths, Boundary boundary);
 
-/// Empty if there is an obstacle, or the record is too short.
+/// Empty if there is an obstacle, or the record is too short, or most of its training days or of
+/// its test days have no window.
 Parts parts_of(const Person& person, const Lengths& lengths, Boundary boundary);
 
 /// For a model to keep: the latest windows of the record, as many as its training days have slots.

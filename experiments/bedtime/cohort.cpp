@@ -42,7 +42,7 @@ Schedule schedule_of(const Options& data) {
 /// Those of `data.diary`, or else the files that have the word in their names. No log is one.
 std::vector<InputFile> take_diaries(const Options& data, std::vector<InputFile>& files) {
   const auto is_named_so = [](const InputFile& file) {
-    return plain_name(bare_name(file.path)).find("diary") != std::string::npos;
+    return plain_name(bare_name(file.path)).contains("diary");
   };
   std::vector<InputFile> diaries;
   if (data.has("diary")) {
@@ -65,7 +65,7 @@ std::vector<InputFile> take_diaries(const Options& data, std::vector<InputFile>&
 bool rests_at_night(const Sequences& sequences, Minute deepest) {
   const auto at_night = std::ranges::count_if(sequences.screen_off, [&](Span off) {
     const std::int64_t time = off.end - (deepest - reach);
-    return time - minutes_per_day * floor_divide(time, minutes_per_day) < 2 * reach;
+    return time - minutes_per_day * floor_divide(time, minutes_per_day) < std::int64_t{2} * reach;
   });
   return 2 * at_night * minutes_per_day <= std::ssize(sequences.screen_off) * 2 * reach;
 }
@@ -131,6 +131,13 @@ bool knows_no_offset(const Person& person) {
   return clock.offset_at(-never) == 0 && clock.offset_at(never) == 0;
 }
 
+DiaryDate diary_date_of(const std::string& name) {
+  if (name == "bedtime") {
+    return DiaryDate::bedtime;
+  }
+  return name == "morning" ? DiaryDate::morning : DiaryDate::evening;
+}
+
 DiaryKind diary_kind(const std::vector<Person>& people) {
   const auto has_times = [](const Person& person) {
     return std::ranges::any_of(person.days,
@@ -163,7 +170,7 @@ Parameters cohort_options() {
   own.insert(own.end(), {{.name = "diary", .kind = Kind::paths},
                          {.name = "diary_date",
                           .fallback = std::string("evening"),
-                          .choices = {"evening", "morning"}},
+                          .choices = {"evening", "morning", "bedtime"}},
                          {.name = "day_border", .fallback = std::string("12:00")},
                          {.name = "predict_at"}});
   return data_options(own);
@@ -176,7 +183,7 @@ Cohort read_cohort(const Options& data, Sources& sources, int threads) {
   std::vector<InputFile> files = find_files(options.paths, extensions);
   const DiaryRequest diaries{.files = take_diaries(data, files),
                              .schedule = cohort.schedule,
-                             .dated_by_morning = data.text("diary_date") == "morning",
+                             .dated_by = diary_date_of(data.text("diary_date")),
                              .threads = threads};
   if (!options.zone && is_studentlife(files)) {
     options.zone.emplace(studentlife_zone);

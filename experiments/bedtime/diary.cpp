@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <optional>
+#include <ranges>
 
 #include <fmt/format.h>
 
@@ -15,6 +16,7 @@ namespace {
 
 constexpr std::size_t part_bytes = std::size_t{1} << 16U;
 constexpr double hours_per_day = 24;
+constexpr Minute longest_nap = 4 * minutes_per_hour;
 constexpr Minute longest_entry = 20 * minutes_per_hour;
 
 struct Entry {
@@ -96,7 +98,8 @@ class DiaryTable {
     if (!date) {
       return std::nullopt;
     }
-    return floor_divide(date->local, seconds_per_day) - (request_.dated_by_morning ? 1 : 0);
+    return floor_divide(date->local, seconds_per_day) -
+           (request_.dated_by == DiaryDate::morning ? 1 : 0);
   }
 
   std::optional<Entry> read_duration(const RowCursor& row) {
@@ -129,7 +132,8 @@ class DiaryTable {
       if (!date) {
         return std::nullopt;
       }
-      start = next_time(start, schedule.border_of(*date));
+      const bool is_own_day = request_.dated_by == DiaryDate::bedtime;
+      start = next_time(start, schedule.border_of(*date) - (is_own_day ? schedule.border : 0));
     }
     const double end = wake->dated ? wake->minutes : next_time(wake->minutes, start);
     if (end <= start || end - start > longest_entry) {
@@ -166,6 +170,8 @@ struct Tally {
   std::int64_t without_log = 0;
   std::int64_t blank = 0;
   std::int64_t repeated = 0;
+  /// Those of the repeated that are neither a nap nor a copy.
+  std::int64_t clashing = 0;
 };
 
 /// Of two entries for one day the longer stands, since the other is a nap or a copy.
@@ -191,8 +197,51 @@ void enter(const Line& line, Tally& tally) {
   }
   const bool is_new = std::isnan(day->diary.duration);
   ++(is_new ? tally.matched : tally.repeated);
+  tally.clashing += std::min(day->diary.duration, sleep.duration) > longest_nap &&
+                    day->diary.duration != sleep.duration;
   if (is_new || sleep.duration > day->diary.duration) {
     day->diary = sleep;
+  }
+}
+
+/// The median minutes between each detected night and the diary's entry `shift` days later.
+double median_gap(std::span<const Person> people, std::ptrdiff_t shift) {
+  constexpr std::size_t fewest_telling_nights = 20;
+  std::vector<double> gaps;
+  for (const Person& person : people) {
+    for (const auto& [index, day] : std::views::enumerate(person.days)) {
+      const auto other = static_cast<std::size_t>(index + shift);
+      if (day.night.dropped != Dropped::no || other >= person.days.size() ||
+          person.days[other].date != day.date + shift) {
+        continue;
+      }
+      const double gap = person.days[other].diary.duration - person.detected(day).duration;
+      if (!std::isnan(gap)) {
+        gaps.push_back(std::abs(gap));
+      }
+    }
+  }
+  if (gaps.size() < fewest_telling_nights) {
+    return NAN;
+  }
+  std::ranges::nth_element(gaps, gaps.begin() + std::ssize(gaps) / 2);
+  return gaps[gaps.size() / 2];
+}
+
+/// It only refuses: to choose the dates by the detector would flatter the detector.
+void refuse_other_dating(const std::string& file, const Tally& tally,
+                         std::span<const Person> people) {
+  constexpr const char* advice =
+      R"(set data.diary_date to the day by which it dates a night: "evening", "morning" or )"
+      R"("bedtime", the bedtime's own)";
+  if (tally.clashing > 2 && 20 * tally.clashing > tally.matched) {
+    throw InputError(
+        fmt::format("{}: {} dates have two whole nights; {}", file, tally.clashing, advice));
+  }
+  const double as_dated = median_gap(people, 0);
+  if (2 * median_gap(people, 1) < as_dated || 2 * median_gap(people, -1) < as_dated) {
+    throw InputError(
+        fmt::format("{}: its nights fit the logs far better if moved by a day; {}", file, advice));
   }
 }
 
@@ -235,6 +284,7 @@ std::string read_diaries(const DiaryRequest& request, const DataOptions& options
         "the logs, whose first participant is {}",
         request.files.front().path.string(), tally.without_log, quote(people.front().name)));
   }
+  refuse_other_dating(request.files.front().path, tally, people);
   return fmt::format(
       "Diary: {} nights have a log. Left out: {} without one, {} incomplete, and {} second entries "
       "for one night.",

@@ -18,16 +18,18 @@ inline constexpr Role duration_role{
     "duration_minutes sleep_minutes minutes_asleep duration_hours sleep_hours hours_slept "
     "sleep_duration duration"};
 
+/// The day by which a diary dates a night: before it, after it, or on which its bedtime falls.
+enum class DiaryDate { evening, morning, bedtime };
+
 struct DiaryRequest {
   std::vector<InputFile> files;
   Schedule schedule;
-  /// A row's date is that of the morning after the night, not of the evening before.
-  bool dated_by_morning = false;
+  DiaryDate dated_by = DiaryDate::evening;
   int threads = 1;
 };
 
 /// Writes the diaries into the days of the people, who are sorted by name. Gives a note on what was
-/// read, and throws InputError if no night of the diaries has a log.
+/// read, and throws InputError if no night of the diaries has a log, or they seem dated otherwise.
 std::string read_diaries(const DiaryRequest& request, const DataOptions& options, Sources& sources,
                          std::span<Person> people);
 

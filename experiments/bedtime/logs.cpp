@@ -281,7 +281,7 @@ Logs read_logs(std::vector<InputFile> files, const DataOptions& options, Sources
   }
 
   // Threads share the files or, if those are few, the parts of each.
-  const bool few = std::ssize(files) < 2 * threads;
+  const bool few = std::ssize(files) / 2 < threads;
   std::vector<std::vector<Batch>> batches(files.size());
   std::vector<std::filesystem::path> named_by_file(files.size());
   const auto read = [&](std::size_t file, const TextTable& table) {

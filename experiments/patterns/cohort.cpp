@@ -163,6 +163,7 @@ std::vector<Log> read_logs(const DataOptions& options, Sources& sources, int thr
       [&](std::size_t file, const TextTable& table) { by_file[file] = read_log(table, threads); });
   const Texts& passed_over = found.passed_over;
   std::vector<Log> logs;
+  logs.reserve(found.exported.size());
   for (const auto& [name, measurements] : found.exported) {
     logs.push_back(log_of_export(name, measurements.of(Quantity::steps)));
   }

@@ -1,6 +1,7 @@
 #include "experiments/table/roles.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <utility>
 
@@ -46,15 +47,28 @@ bool holds_dates(const TextTable& table, std::size_t column) {
   return written ? written->date.has_value() : parse_epoch(cell) >= least_sure_epoch * 1'000;
 }
 
+/// A table's one column of dates, under a name such as visit_date.
+std::optional<std::size_t> only_date_column(const TextTable& table) {
+  std::vector<std::size_t> dated;
+  for (std::size_t column = 0; column < table.names().size(); ++column) {
+    const std::string name = plain_name(table.names()[column]);
+    if (name.contains("date") && !name.contains("birth") && holds_dates(table, column)) {
+      dated.push_back(column);
+    }
+  }
+  return dated.size() == 1 ? std::optional(dated.front()) : std::nullopt;
+}
+
 /// A column that is only named like a time, such as minutes of exercise, stays an input.
 std::optional<std::size_t> usual_time_column(const TextTable& table,
                                              std::optional<std::size_t> target) {
   const auto time = table.find(time_role);
-  const auto date = table.find(date_role);
+  const auto date = table.find(date_role).or_else([&] { return only_date_column(table); });
   const bool has_date = date && date != target && holds_dates(table, *date);
   const bool has_time =
       time && time != target &&
-      (holds_dates(table, *time) || (has_date && parse_time(first_filled_cell(table, *time))));
+      (holds_dates(table, *time) ||
+       (has_date && table.find(date_role) && parse_time(first_filled_cell(table, *time))));
   if (has_time) {
     return time;
   }
@@ -101,6 +115,23 @@ void refuse_serial_dates(const TextTable& table, const FramePlan& plan) {
           fmt::format("{}: column {} seems to hold a spreadsheet's serial dates; format it as "
                       "dates and save it again, or list it in data.ignore or data.inputs",
                       table.path().string(), quote(input.name)));
+    }
+  }
+}
+
+/// Taken for an input, such a column would put each person on both sides of every fold.
+void refuse_unnamed_people(const TextTable& table, const Options& data, std::size_t target) {
+  for (std::size_t column = 0; column < table.names().size(); ++column) {
+    const auto lists_it = [&](const char* key) {
+      return data.has(key) &&
+             std::ranges::contains(data.texts(key), plain_name(table.names()[column]), plain_name);
+    };
+    if (column != target && may_name_people(table, column) &&
+        std::ranges::none_of(std::array{"ignore", "inputs", "categorical"}, lists_it)) {
+      throw InputError(
+          fmt::format("{}: column {} may name people; if it does, set data.participant to it, and "
+                      "if not, list it in data.categorical or data.ignore",
+                      table.path().string(), quote(table.names()[column])));
     }
   }
 }
@@ -178,6 +209,9 @@ PlannedTable plan_table(const TextTable& table, const Options& data) {
   if (participant == target || is_ignored) {
     planned.roles.may_count_rows = false;
     participant.reset();
+  }
+  if (!data.has("participant") && (!participant || planned.roles.may_count_rows)) {
+    refuse_unnamed_people(table, data, target);
   }
   planned.plan.participants.emplace(table, participant);
   planned.roles.participant = participant ? table.names()[*participant] : "";

@@ -187,7 +187,7 @@ class HealthParser {
 bool is_apple_health_file(const std::filesystem::path& path) {
   bool found = false;
   read_pieces(path, [&](std::span<char> piece) {
-    found = std::string_view(piece.data(), piece.size()).find(root_start) != std::string_view::npos;
+    found = std::string_view(piece).contains(root_start);
     return false;
   });
   return found;

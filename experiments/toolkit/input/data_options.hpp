@@ -26,7 +26,10 @@ struct Role {
 inline constexpr Role participant_role{
     "participant",
     "participant participant_id subject subject_id user user_id user_index uid person person_id "
-    "patient patient_id pid device_id id"};
+    "patient patient_id respondent respondent_id subj subj_id student_id individual_id "
+    "participant_no participant_number participant_code participant_identifier subject_no "
+    "subject_number subject_code subject_identifier patient_no patient_number patient_code "
+    "pid device_id id"};
 inline constexpr Role time_role{
     "time",
     "timestamp date_time time local_time activity_minute activity_hour steps_utime_local epoch"};

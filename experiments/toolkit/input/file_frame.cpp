@@ -42,6 +42,18 @@ struct Evidence {
   }
 };
 
+/// As has 6.4% or 71.5 kg. Whole numbers, as in 10 mg, may well be categories.
+bool is_fraction_with_unit(std::string_view cell) {
+  const std::size_t mark = cell.find_first_not_of("-0123456789");
+  if (mark == 0 || mark == std::string_view::npos || (cell[mark] != '.' && cell[mark] != ',')) {
+    return false;
+  }
+  const std::size_t unit = cell.find_first_not_of("0123456789", mark + 1);
+  constexpr std::size_t longest_unit = 5;
+  return unit > mark + 1 && unit != std::string_view::npos && cell.size() - unit <= longest_unit &&
+         cell.find_first_of("0123456789+", unit) == std::string_view::npos;
+}
+
 /// What each column holds, by its plan or else by its first filled cells.
 std::vector<Content> survey(const TextTable& table, const std::vector<ColumnPlan>& columns) {
   constexpr int enough_cells = 200;
@@ -58,7 +70,10 @@ std::vector<Content> survey(const TextTable& table, const std::vector<ColumnPlan
   }
   for (RowCursor row = table.rows(); !open.empty() && row.next();) {
     std::erase_if(open, [&](std::size_t index) {
-      evidence[index].add(row.try_number(columns[index].column));
+      const std::size_t column = columns[index].column;
+      const auto value = row.try_number(column);
+      evidence[index].add(value);
+      evidence[index].fractions += !value && is_fraction_with_unit(row.text(column)) ? 1 : 0;
       return evidence[index].is_settled(enough_cells);
     });
   }
@@ -77,6 +92,11 @@ std::string_view category_in(const RowCursor& row, std::size_t column) {
 }
 
 [[noreturn]] void refuse_stray_word(const RowCursor& row, std::size_t column) {
+  if (is_fraction_with_unit(row.text(column))) {
+    row.fail(column, fmt::format("{} is not a number; remove the unit, or list the column in "
+                                 "data.categorical",
+                                 quote(row.text(column))));
+  }
   row.fail(column, fmt::format("{} is not a number, as others in this column are; correct it, or "
                                "list the column in data.categorical",
                                quote(row.text(column))));

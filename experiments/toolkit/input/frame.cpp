@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <ranges>
 #include <utility>
 
 #include <fmt/ranges.h>
@@ -143,6 +144,8 @@ Frame read_frame(const DataOptions& options, Sources& sources, int threads,
         }
       });
   check_participants_of(named_by_path, options, sources);
+  refuse_copies(files | std::views::transform(&InputFile::path) | std::ranges::to<std::vector>(),
+                sources);
   std::erase_if(parts, [](const Part& part) { return part.frame.rows == 0; });
   Frame frame = join(parts, threads);
   if (frame.rows == 0) {

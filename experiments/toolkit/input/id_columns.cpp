@@ -1,22 +1,14 @@
 #include "experiments/toolkit/input/id_columns.hpp"
 
 #include <algorithm>
-#include <cctype>
 #include <cmath>
 
 #include <fmt/format.h>
 
+#include "experiments/toolkit/input/participants.hpp"
+
 namespace gridwalk {
 namespace {
-
-/// As are record_id, "Visit ID" and visitId, but not lipid.
-bool is_named_like_id(std::string_view name) {
-  if (name.size() < 2 || plain_name(name.substr(name.size() - 2)) != "id") {
-    return false;
-  }
-  const unsigned char before = name.size() > 2 ? name[name.size() - 3] : ' ';
-  return std::isalpha(before) == 0 || (std::islower(before) != 0 && name[name.size() - 2] == 'I');
-}
 
 bool numbers_look_like_ids(std::string_view name, std::span<const double> numbers) {
   const auto breaks_count = [](double value, double next) { return next != value + 1; };

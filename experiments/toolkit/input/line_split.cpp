@@ -35,7 +35,7 @@ LineSplit split(std::string_view text, char separator, std::span<std::string_vie
   std::uint64_t padding = 0;
   const char* start = text.data();
   for (; text.size() >= lanes; text.remove_prefix(lanes)) {
-    const auto letters = load_letters(text.data());
+    const auto letters = load_letters(text.begin());
     const std::uint64_t ends = places_of('\n', letters) | places_of('\r', letters);
     const std::uint64_t in_line = ends ^ (ends - 1);
     std::uint64_t breaks = (places_of(separator, letters) | ends) & in_line;
@@ -64,8 +64,8 @@ std::size_t count(std::string_view text) {
   const auto is_end = [](char letter) { return letter == '\n' || letter == '\r'; };
   std::size_t lines = 0;
   for (; text.size() > lanes; text.remove_prefix(lanes)) {
-    const auto letters = load_letters(text.data());
-    const auto next = load_letters(text.data() + 1);
+    const auto letters = load_letters(text.begin());
+    const auto next = load_letters(text.begin() + 1);
     lines += std::popcount((places_of('\n', next) | places_of('\r', next)) &
                            ~(places_of('\n', letters) | places_of('\r', letters)));
   }

@@ -28,13 +28,13 @@ inline bool read_short_number(std::string_view cell, char mark, double& value) {
   constexpr std::uint64_t each_byte = 0x0101'0101'0101'0101;
   static constexpr std::array<double, 8> powers{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7};
   static constexpr std::array<double, 2> sign_factors{1, -1};
-  const std::size_t signs = static_cast<char>(word_at(cell.data())) == '-' ? 1 : 0;
+  const std::size_t signs = static_cast<char>(word_at(cell.begin())) == '-' ? 1 : 0;
   const std::size_t length = cell.size() - signs;
   if (length - 1 >= 8) {
     return false;
   }
   // The last digit goes to the highest byte, with zeros before the first.
-  std::uint64_t digits = (word_at(cell.data() + signs) ^ '0' * each_byte) << (64 - 8 * length);
+  std::uint64_t digits = (word_at(cell.begin() + signs) ^ '0' * each_byte) << (64 - 8 * length);
   const std::uint64_t others = ((digits + (0x80 - 10) * each_byte) | digits) & 0x80 * each_byte;
   std::size_t decimals = 0;
   if (others != 0) {
@@ -65,8 +65,8 @@ inline ShortKey short_key(std::string_view cell) {
     return bytes;
   }();
   const char* const mask = &masks[short_cell_reach - cell.size()];
-  return {word_at(cell.data()) & word_at(mask),
-          (word_at(cell.data() + 8) & word_at(mask + 8)) | cell.size() << 56U};
+  return {word_at(cell.begin()) & word_at(mask),
+          (word_at(cell.begin() + 8) & word_at(mask + 8)) | cell.size() << 56U};
 }
 
 }  // namespace gridwalk

@@ -196,6 +196,12 @@ std::size_t TextTable::column(const Role& role) const {
 }
 
 void TextTable::lack(std::string_view what) const {
+  // Then the row is somebody's record, which no message may hold.
+  if (layout_.header == TableLayout::Header::required && std::ranges::any_of(names_, is_value)) {
+    throw UnfitTable(
+        fmt::format("{}: {}. The first row holds numbers or times, so the header may be missing",
+                    path_.string(), what));
+  }
   constexpr std::size_t most_listed = 20;
   std::string header;
   for (const std::string& name : names_ | std::views::take(most_listed)) {

@@ -39,12 +39,23 @@ struct ExportPlace {
   fs::path extent;
 };
 
+/// The one folder in MyFitbitData has the account's real name. Several were put there by hand.
+bool is_account_folder(const fs::path& folder) {
+  const auto is_folder = [](const fs::directory_entry& entry) { return entry.is_directory(); };
+  return has_name(folder.parent_path(), {"myfitbitdata"}) &&
+         std::ranges::count_if(fs::directory_iterator(folder.parent_path()), is_folder) == 1;
+}
+
+bool is_made_by_export(const fs::path& folder) {
+  return has_name(folder,
+                  {"applehealthexport", "export", "takeout", "fitbit", "googlehealth",
+                   "myfitbitdata", "globalexportdata", "physicalactivity", "usersiteexport"}) ||
+         is_account_folder(folder);
+}
+
 ExportPlace place_of(const fs::path& file) {
   ExportPlace place{.owner = full_path(file).parent_path()};
-  for (; has_name(place.owner,
-                  {"applehealthexport", "export", "takeout", "fitbit", "googlehealth",
-                   "myfitbitdata", "globalexportdata", "physicalactivity", "usersiteexport"});
-       place.owner = place.owner.parent_path()) {
+  for (; is_made_by_export(place.owner); place.owner = place.owner.parent_path()) {
     // Fitbit's older archives put these, and many more, in a folder with the account's name.
     const bool is_one_of_many = has_name(place.owner, {"physicalactivity", "usersiteexport"});
     place.extent = is_one_of_many ? place.owner.parent_path() : place.owner;
@@ -136,7 +147,8 @@ void check_owners(const std::vector<InputFile>& files, const std::vector<ExportF
     }
     const fs::path owner = place_of(files[index].path).owner;
     if (const std::string& name = exports[index].participant;
-        name.starts_with("Takeout ") || name.starts_with("apple_health_export ")) {
+        name.starts_with("Takeout ") || name.starts_with("apple_health_export ") ||
+        name.starts_with("MyFitbitData ")) {
       throw InputError(fmt::format(
           "{}: this may be another person's export or more of the same one's; put each person's "
           "files in a folder with their id",
@@ -257,7 +269,7 @@ TrackerData TrackerFiles::read(
     const TextTable table(path, read_text(path), options_);
     read(index, table);
     sources.add(path, table.text());
-    named_by_path[index] = ParticipantReader(table).column() ? "" : path;
+    named_by_path[index] = table.find(participant_role) ? "" : path;
   });
   check_participants_of(named_by_path, options_, sources);
   if (options_.participant_pattern.empty()) {

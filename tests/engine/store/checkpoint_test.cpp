@@ -22,10 +22,10 @@ class CheckpointTest : public ::testing::Test {
     std::ranges::generate(series_.values(), [&] { return static_cast<float>(random.uniform()); });
   }
 
-  /// Nothing if it was stopped. `steps_` counts the steps made.
+  /// Nothing if it was stopped. `steps_taken` counts the steps made.
   std::optional<std::vector<Tensor>> run_task(int most_steps, bool is_killed = false) {
     std::stop_source stop;
-    Checkpoint checkpoint(rules_, 7, stop);
+    Checkpoint checkpoint(rules, 7, stop);
     std::vector<Tensor> weights;
     try {
       for (std::uint64_t seed = 0; seed < 2; ++seed) {
@@ -39,12 +39,12 @@ class CheckpointTest : public ::testing::Test {
               if (is_out && !is_killed) {
                 stop.request_stop();
               }
-              std::this_thread::sleep_for(pause_);
+              std::this_thread::sleep_for(step_pause);
               keep(state);
               if (is_out) {
                 throw Stopped();
               }
-              steps_ += state.is_finished ? 0 : 1;
+              steps_taken += state.is_finished ? 0 : 1;
             };
         const Windows training{view(series_), std::span(origins_).first(5)};
         const Windows validation{view(series_), std::span(origins_).last(2)};
@@ -52,19 +52,19 @@ class CheckpointTest : public ::testing::Test {
         weights.insert(weights.end(), fit.model.weights.begin(), fit.model.weights.end());
       }
     } catch (const Stopped&) {
-      file_ = checkpoint.file();
+      kept_file = checkpoint.file();
       return {};
     }
-    missed_ = checkpoint.take_missed_time();
+    missed = checkpoint.take_missed_time();
     return weights;
   }
 
-  TemporaryFolder folder_;
-  CheckpointRules rules_{.folder = folder_.path()};
-  std::optional<std::filesystem::path> file_;
-  std::chrono::milliseconds pause_{0};
-  Timing missed_;
-  int steps_ = 0;
+  TemporaryFolder folder;
+  CheckpointRules rules{.folder = folder.path()};
+  std::optional<std::filesystem::path> kept_file;
+  std::chrono::milliseconds step_pause{0};
+  Timing missed;
+  int steps_taken = 0;
 
  private:
   ForecasterShape shape_{.signals = 1, .input_steps = 3, .output_steps = 1, .widths = {5}};
@@ -74,45 +74,45 @@ class CheckpointTest : public ::testing::Test {
 
 TEST_F(CheckpointTest, StopsAfterEveryStepChangeNoBitAndRepeatNoStep) {
   const auto unbroken = run_task(-1);
-  EXPECT_FALSE(latest_checkpoint(folder_.path()));
-  const int all_steps = std::exchange(steps_, 0);
+  EXPECT_FALSE(latest_checkpoint(folder.path()));
+  const int all_steps = std::exchange(steps_taken, 0);
   std::optional<std::vector<Tensor>> weights;
   for (int start = 0; start < all_steps && !weights; ++start) {
     weights = run_task(2);
   }
   EXPECT_TRUE(weights == unbroken);
-  EXPECT_EQ(steps_, all_steps);
+  EXPECT_EQ(steps_taken, all_steps);
 }
 
 TEST_F(CheckpointTest, EarlierTrainingCountsTowardsTheTime) {
-  pause_ = std::chrono::milliseconds(30);
+  step_pause = std::chrono::milliseconds(30);
   run_task(12);
-  pause_ = {};
+  step_pause = {};
   run_task(-1);
-  EXPECT_GT(missed_.wall_seconds, 0.1);
+  EXPECT_GT(missed.wall_seconds, 0.1);
 }
 
 TEST_F(CheckpointTest, AKillLosesOnlyTheStepsSinceTheLastWrite) {
   const auto unbroken = run_task(-1);
-  const int all_steps = std::exchange(steps_, 0);
-  rules_.least_interval = 0;
-  pause_ = std::chrono::milliseconds(2);
+  const int all_steps = std::exchange(steps_taken, 0);
+  rules.least_interval = 0;
+  step_pause = std::chrono::milliseconds(2);
   run_task(8, true);
-  steps_ = 0;
+  steps_taken = 0;
   EXPECT_TRUE(run_task(-1) == unbroken);
-  EXPECT_LT(steps_, all_steps);
+  EXPECT_LT(steps_taken, all_steps);
 }
 
 TEST_F(CheckpointTest, ADamagedFileCostsOnlyTime) {
   const auto unbroken = run_task(-1);
   run_task(11);
-  const std::string sound = read_whole_file(*file_);
+  const std::string sound = read_whole_file(*kept_file);
   ::testing::internal::CaptureStderr();
   for (std::size_t at = 0; at < sound.size(); at += 29) {
     std::string flipped = sound;
     flipped[at] ^= 4;
     for (const std::string& bytes : {flipped, sound.substr(0, at)}) {
-      std::ofstream(*file_, std::ios::binary) << bytes;
+      std::ofstream(*kept_file, std::ios::binary) << bytes;
       EXPECT_TRUE(run_task(-1) == unbroken) << at;
     }
   }
@@ -121,18 +121,18 @@ TEST_F(CheckpointTest, ADamagedFileCostsOnlyTime) {
 
 TEST_F(CheckpointTest, AnotherRunDoesNotTakeItUp) {
   run_task(-1);
-  const int all_steps = steps_;
+  const int all_steps = steps_taken;
   run_task(5);
-  rules_.run = 1;
-  steps_ = 0;
+  rules.run = 1;
+  steps_taken = 0;
   run_task(-1);
-  EXPECT_EQ(steps_, all_steps);
+  EXPECT_EQ(steps_taken, all_steps);
 }
 
 TEST_F(CheckpointTest, AFolderThatCannotBeWrittenFailsNoTask) {
-  rules_.folder /= "absent";
+  rules.folder /= "absent";
   EXPECT_FALSE(run_task(3));
-  EXPECT_FALSE(file_);
+  EXPECT_FALSE(kept_file);
 }
 
 }  // namespace
