@@ -12,7 +12,7 @@ namespace gridwalk::page {
 namespace {
 
 Results read_for_page(const PageSource& source) {
-  Texts names{"predictions", "confusion", "epochs", "pictures"};
+  Texts names{"predictions", "epochs", "pictures"};
   names.insert(names.end(), scoreboard_tables.begin(), scoreboard_tables.end());
   names.insert(names.end(), methods_tables.begin(), methods_tables.end());
   const Results first = source.read({"pictures"});

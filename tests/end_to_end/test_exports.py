@@ -188,3 +188,15 @@ def test_exports_under_one_name_may_be_of_two_people(tmp_path):
 def test_a_numbered_copy_of_an_exports_folder_names_nobody(tmp_path):
     write(tmp_path / "apple_health_export 2/export.xml", health_data([STEP]))
     assert "a folder with their id" in prepare("walking", tmp_path, tmp_path, status=2).stderr
+
+
+def test_the_account_name_in_an_older_fitbit_archive_is_not_the_participant(tmp_path):
+    for person, own in sample("walking").groupby("participant"):
+        as_fitbit(own, tmp_path / person)
+        account = tmp_path / f"exports/{person}/MyFitbitData/JohnSmith{person}"
+        account.mkdir(parents=True)
+        made = tmp_path / person / "Takeout/Fitbit"
+        (made / "Global Export Data").rename(account / "Physical Activity")
+        (made / "Your Profile").rename(account / "Personal & Account")
+    rows = prepare("walking", tmp_path, tmp_path / "exports").stdout
+    assert set(pd.read_csv(io.StringIO(rows), dtype=str).participant) == {"007", "012"}

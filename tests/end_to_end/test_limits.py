@@ -105,9 +105,5 @@ def test_stray_dates_take_no_room_for_the_years_between(tmp_path, study):
     pd.concat(people).to_csv(tmp_path / "log.csv", index=False)
     out = tmp_path / "out.h5"
     result = capped("run", spec_of(study, tmp_path), "--data", tmp_path / "log.csv", "--out", out)
-    if study == "activeness":
-        assert result.returncode == 2
-        assert "run from 1970-01-01T00:00:00 to 2099-12-31" in result.stderr
-    else:
-        assert result.returncode == 0, result.stderr
-        assert out.stat().st_size < 2 * MIB
+    assert result.returncode == 0, result.stderr
+    assert out.stat().st_size < 2 * MIB

@@ -126,3 +126,12 @@ def test_an_unfinished_run_is_refused(tmp_path):
     assert "unfinished" in refusal("retime", out, program=MOCK)
     assert "unfinished" in refusal("predict", out, "--data", tmp_path, program=MOCK)
     assert "no such file" in refusal("retime", tmp_path / "absent.h5")
+
+
+def test_a_winner_that_only_ties_with_the_front_is_timed_too(out):
+    spec, tied = out.with_name("spec.toml"), out.with_name("tied.h5")
+    gridwalk("run", spec, "--out", tied, "--set", "space.*.x=[400,800,1200,1600,2000]")
+    (winner,) = table(tied, "comparisons").query("best == 1").trial
+    assert not table(tied, "trials").front[winner]
+    gridwalk("retime", tied, "--repeats", 1)
+    assert winner in set(table(tied, "retimed").trial)

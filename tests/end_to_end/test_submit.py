@@ -13,7 +13,8 @@ STAND_INS = {
     "sinfo": "echo 'gpu 4 9000 30:00 1'; echo 'main* 8 16000 1:00:00 3'",
     "sbatch": 'env >"$CALLS.env"; echo "sbatch $*" >>"$CALLS"; '
     'echo "42;local"; exit "${REFUSES:-0}"',
-    "squeue": 'case $* in *%e*) echo "${END:-NONE}";; *) echo "${STATE:-RUNNING}";; esac',
+    "squeue": 'case $* in *%e*) echo "${END:-NONE}";; *%i*) echo "$QUEUE";; '
+    '*) echo "${STATE:-RUNNING}";; esac',
     "scontrol": 'echo "scontrol $*" >>"$CALLS"',
     "srun": 'echo "srun $*" >>"$CALLS"; while [[ $1 == --* ]]; do shift; done; '
     'exec ${INSTEAD:-"$@"}',
@@ -188,3 +189,13 @@ def test_a_ready_job_submits_its_study(site):
     job = [ROOT / "slurm/patterns.sh", "--time", "30"]
     subprocess.run(job, env=variables, cwd=site.folder, check=True)
     assert "--time=0:30:00" in (site.folder / "patterns.sbatch").read_text()
+
+
+def test_an_output_has_one_job_in_the_queue_at_a_time(site):
+    site.submit("mock", program=MOCK)
+    for command in ("show", "retime"):
+        assert "job 42" in refusal(command, site.out, program=MOCK)
+    waiting = {"QUEUE": "7\n42"}
+    assert "job 42" in site.submit("mock", environment=waiting, call=refusal, program=MOCK)
+    site.submit("mock", environment={"QUEUE": "7"}, program=MOCK)
+    assert len(site.calls("sbatch")) == 2
