@@ -318,7 +318,8 @@ def test_lengths_that_cannot_be_served_are_skipped(tmp_path, block, days, reason
 
 
 def test_a_sweep_keeps_its_days_and_people_and_a_wider_one_is_not_mixed_in(tmp_path):
-    people = {name: tracker(days) for name, days in zip("abcde", (5, 5, 3, 5, 5), strict=True)}
+    lengths = zip("abcde", (5, 5, 3, 5, 5), strict=True)
+    people = {name: tracker(days, seed=ord(name)) for name, days in lengths}
     people["e"] = people["e"].drop(range(288 * 2, 288 * 4))
     run(tmp_path, people, days=(1, 1))
     results = run(tmp_path, people, days=([1, 3], 1))

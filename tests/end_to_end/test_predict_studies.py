@@ -122,7 +122,7 @@ def test_a_recurrent_network_of_all_signals_keeps_each_in_its_place(tmp_path):
     ours = csv_from("predict", out, "--data", tmp_path / "data").groupby("signal").prediction
     np.testing.assert_allclose(ours.mean(), [70, 900], rtol=0.3)
     lacking = write(tmp_path / "new", "a", rows.drop(columns="steps"))
-    assert "in all of heart_rate, steps" in refusal("predict", out, "--data", lacking)
+    assert "the model needs steps" in refusal("predict", out, "--data", lacking)
 
 
 @pytest.mark.parametrize("model", ["ward", "kmeans"])

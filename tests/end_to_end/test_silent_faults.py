@@ -106,8 +106,10 @@ def test_a_length_that_is_mostly_gap_is_skipped(tmp_path):
 def test_a_diary_that_is_dated_otherwise_is_refused_until_that_is_said(dating, tmp_path):
     gridwalk("synth", "bedtime", "--out", tmp_path)
     diary = pd.read_csv(tmp_path / "diary.csv", dtype=str)
-    bedtimes = pd.to_datetime(diary.bedtime.str[-8:].str.extract(r"(\d\d:\d\d)")[0]).dt.hour
-    shifts = np.where((bedtimes < 12) | (dating == "morning"), 1, 0)
+    for name in ("bedtime", "wake_time"):
+        diary[name] = pd.to_datetime(diary[name]).dt.strftime("%H:%M")
+    diary.to_csv(tmp_path / "diary.csv", index=False)
+    shifts = np.where((diary.bedtime < "12:00") | (dating == "morning"), 1, 0)
     other = diary.assign(date=pd.to_datetime(diary.date) + pd.to_timedelta(shifts, unit="D"))
     arguments = ["prepare", "bedtime", "--data", tmp_path]
     clean = pd.read_csv(io.StringIO(gridwalk(*arguments).stdout))

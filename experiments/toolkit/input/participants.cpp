@@ -2,6 +2,7 @@
 
 #include <cctype>
 #include <map>
+#include <ranges>
 #include <regex>
 
 #include <fmt/format.h>
@@ -141,7 +142,11 @@ void check_participants_of(const std::vector<std::filesystem::path>& paths,
   }
   if (options.participant_pattern.empty()) {
     refuse_marked_copies(paths, options);
-    refuse_copies(paths, sources);
+    std::map<std::string, std::filesystem::path> one_of_each;
+    for (const std::filesystem::path& path : paths) {
+      one_of_each.emplace(participant_of_file(path, options), path);
+    }
+    refuse_copies(one_of_each | std::views::values | std::ranges::to<std::vector>(), sources);
   }
 }
 
