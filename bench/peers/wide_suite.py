@@ -95,7 +95,8 @@ def peer_sweep(make: Maker, path: Path, scores: list[float]) -> None:
     for test in (half == 0, half == 1):
         scaled = (inputs - inputs[~test].mean(0)) / inputs[~test].std(0)
         classes, labels = np.unique(target[~test], return_inverse=True)
-        model = make().fit(scaled[~test], labels)
+        model = make()
+        model.fit(scaled[~test], labels)
         guesses = model.predict(scaled[test])
         if not isinstance(model, linear_model.Ridge):
             scores.append(np.mean(classes[guesses.astype(int)] == target[test]))
