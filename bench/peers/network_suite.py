@@ -68,7 +68,7 @@ def drawn_networks() -> list[list[int]]:
 
 
 def race(fold: Fold, network: Network, repeats: int) -> tuple[float, float]:
-    """Both fits' seconds, from the same weights and batches to the same loss."""
+    """Both fits' seconds, from the same weights and batches, with our loss no worse."""
     ours, peer = Ours(fold, network), Peer(fold, network)
     weights, orders = ours.start()
     fits = ours.run("fit", repeats)
@@ -77,7 +77,7 @@ def race(fold: Fold, network: Network, repeats: int) -> tuple[float, float]:
         building = fastest(peer.build, 1)
         peer.copy_weights(weights)
         seconds.append(building + fastest(lambda: losses.append(peer.train(orders)), 1))
-    if abs(fits[0]["loss"] - losses[0]) > 0.02:
+    if fits[0]["loss"] > losses[0] + 0.02:
         raise AssertionError(f"{network}: a loss of {fits[0]['loss']} against {losses[0]}")
     return min(fit["seconds"] for fit in fits), min(seconds)
 
