@@ -19,6 +19,8 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_COMPILE_WARNING_AS_ERROR ${GRIDWALK_WERROR})
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers)
+# Each library that is loaded makes every start slower.
+add_link_options(LINKER:--as-needed)
 
 include(cmake/dependencies.cmake)
 include(cmake/layers.cmake)

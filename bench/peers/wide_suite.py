@@ -1,6 +1,7 @@
 """Every model and command through the command line, loading included, on tables of odd shapes.
 
 Both sides read the file, and fit and score two folds on one thread. Python's start is left out.
+gridwalk also scores a baseline, takes AUC and log loss, and writes its result file.
 """
 
 import sys
@@ -29,7 +30,7 @@ SHAPES = {
 ROWS_OF_A_PERSON = 4
 
 Maker = Callable[[], Any]
-TREES = {"n_estimators": 20, "max_depth": 12}
+TREES = {"n_estimators": 20, "max_depth": 12, "random_state": 0}
 BOOSTING = {"n_estimators": 10, "max_depth": 3, "learning_rate": 0.1, "tree_method": "hist"}
 MODELS: dict[str, tuple[str, dict[str, Maker]]] = {
     "naive_bayes": ("", {"scikit-learn": naive_bayes.GaussianNB}),
@@ -81,7 +82,8 @@ def spec_of(model: str, path: Path) -> Path:
     spec = scratch("wide.toml")
     spec.write_text(
         f'study = "table"\n[data]\npath = "{path}"\ntask = "{task}"\n'
-        "[evaluation]\nfolds = 2\nchoosing = false\n[output]\nmodel = false\n"
+        "[evaluation]\nfolds = 2\nchoosing = false\n"
+        '[output]\nmodel = false\npredictions = "none"\n'
         f'[[space]]\nmodel = "{model}"\n{MODELS[model][0]}\n'
     )
     return spec
@@ -105,12 +107,13 @@ def peer_sweep(make: Maker, path: Path, scores: list[float]) -> None:
 def race(model: str, shape: str) -> Row:
     rows, columns, classes = SHAPES[shape]
     path, out = table_of(rows, columns, classes), scratch("wide.h5")
-    ours = gridwalk("run", spec_of(model, path), "--out", out, "--threads", "1").seconds
+    spec = spec_of(model, path)
+    ours = fastest(lambda: gridwalk("run", spec, "--out", scratch(out.name), "--threads", "1"), 2)
     results = []
     with threadpool_limits(1):
         for name, make in MODELS[model][1].items():
             scores: list[float] = []
-            results.append((fastest(partial(peer_sweep, make, path, scores), 1), name, scores))
+            results.append((fastest(partial(peer_sweep, make, path, scores), 2), name, scores))
     seconds, name, scores = min(results)
     row = speedup(f"`{model}`, {rows:,} × {columns:,}, {classes} classes", ours, name, seconds, 1)
     if scores:

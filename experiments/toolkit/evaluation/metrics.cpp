@@ -5,6 +5,7 @@
 #include <cfloat>
 #include <cmath>
 #include <numeric>
+#include <span>
 #include <stdexcept>
 
 namespace gridwalk {
@@ -101,10 +102,24 @@ double brier(const Comparison& all) {
       [&](auto place) { return square(all.forecast.values(place, 1) - all.label(place)); });
 }
 
+/// An equal value counts half. It halves with no branch, as a branch would go either way.
+double count_below(std::span<const double> sorted, double value) {
+  const double* lower = sorted.data();
+  const double* upper = lower;
+  std::size_t size = sorted.size();
+  for (; size > 1; size -= size / 2) {
+    lower += size / 2 * (lower[size / 2] < value ? 1 : 0);
+    upper += size / 2 * (upper[size / 2] <= value ? 1 : 0);
+  }
+  const int last = size == 0 ? 0 : (*lower < value ? 1 : 0) + (*upper <= value ? 1 : 0);
+  return 0.5 * ((lower - sorted.data()) + (upper - sorted.data()) + last);
+}
+
 /// The chance that a row of the class gets a higher probability than another; a tie counts half.
 double auc_of_class(const Comparison& all, std::size_t label) {
   std::vector<double> inside;
   std::vector<double> outside;
+  outside.reserve(all.rows.size());
   for (std::size_t place = 0; place < all.rows.size(); ++place) {
     const bool is_inside = static_cast<std::size_t>(all.label(place)) == label;
     (is_inside ? inside : outside).push_back(all.forecast.values(place, label));
@@ -115,8 +130,7 @@ double auc_of_class(const Comparison& all, std::size_t label) {
   std::ranges::sort(sorted);
   double lower = 0;
   for (const double probability : sorts_inside ? outside : inside) {
-    const auto ties = std::ranges::equal_range(sorted, probability);
-    lower += (ties.begin() - sorted.begin()) + 0.5 * ties.size();
+    lower += count_below(sorted, probability);
   }
   const double share = lower / (static_cast<double>(inside.size()) * outside.size());
   return sorts_inside ? 1 - share : share;
