@@ -11,6 +11,7 @@
 
 #include <benchmark/benchmark.h>
 
+#include "kernels/core/product.hpp"
 #include "kernels/neural/forecaster.hpp"
 
 namespace gridwalk {
@@ -96,6 +97,18 @@ void forecaster(benchmark::State& state, void (*work)(benchmark::State&, const J
   }
 }
 
+/// oneDNN at its best, on large square matrices.
+void square_product(benchmark::State& state) {
+  constexpr std::size_t size = 1024;
+  const Matrix<float> factor(size, size, 1);
+  Matrix<float> product(size, size);
+  for ([[maybe_unused]] const auto round : state) {
+    multiply(view(factor), view(factor), view(product));
+  }
+  state.counters["operations"] = 2.0 * size * size * size;
+}
+
+BENCHMARK(square_product)->UseRealTime();
 BENCHMARK_CAPTURE(forecaster, train, train)->Iterations(1)->Repetitions(3)->UseRealTime();
 BENCHMARK_CAPTURE(forecaster, apply, apply)->Iterations(1)->Repetitions(3)->UseRealTime();
 

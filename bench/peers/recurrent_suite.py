@@ -158,6 +158,18 @@ def wide() -> Iterator[Row]:
         for units, windows in ((256, 512), (512, 256)):
             job = Job(cell, units, batch=128, windows=windows)
             yield from race(job, f"{units} units, batch 128", 1.3)
+            yield product_rate(job)
+
+
+def product_rate(job: Job) -> Row:
+    """It counts only the three recurrent products of each step after the first."""
+    gates = 3 if job.cell == "gru" else 4
+    operations = 3 * 2 * gates * job.units**2 * (job.steps - 1) * job.windows
+    ours = operations / Run(job).seconds["train"] / 1e9
+    (square,) = google_benchmark("recurrent_bench", "square_product")
+    best = square["operations"] / square["seconds"] / 1e9
+    work = f"{job.cell.upper()}, {job.units} units, GFLOP/s"
+    return Row(work, f"{ours:.0f}", f"oneDNN's product: {best:.0f}", f"{ours / best:.0%}", "or 85%")
 
 
 def trials_in(results: Path) -> pd.DataFrame:

@@ -130,6 +130,23 @@ def journal() -> Iterator[Row]:
     yield Row(work, duration(whole), "", f"{share:.2%}", "under 1%")
 
 
+def checkpoints() -> Iterator[Row]:
+    """One fit that outlasts a checkpoint. Its training time leaves out the writing."""
+    spec, out = scratch("checkpoints.toml"), scratch("checkpoints.h5")
+    spec.write_text(
+        'study = "table"\n[evaluation]\nfolds = 2\nchoosing = false\n[output]\nmodel = false\n'
+        '[[space]]\nmodel = "mlp"\nwidths = [3000, 3000, 3000]\npatience = 0\nepochs = 600\n'
+    )
+    gridwalk("run", spec, "--out", out)
+    with h5py.File(out) as file:
+        tasks = file["tasks"]
+        whole = tasks["task_seconds"][0]
+        rest = whole - tasks["train_seconds"][0] - tasks["predict_seconds"][0]
+    assert whole > 65, "the fit ended before its first checkpoint"
+    work = "Checkpoints of 216 MB, and all else but fitting and predicting, in one long task"
+    yield Row(work, duration(whole), "", f"{rest / whole:.2%}", "under 1%")
+
+
 def write_optuna_journal(trials: int) -> str:
     """Copies the records of one trial, since running so many takes Optuna quadratic time."""
     optuna.logging.set_verbosity(optuna.logging.WARNING)
@@ -169,4 +186,4 @@ def resume() -> Iterator[Row]:
     )
 
 
-CASES = [messages, walking_search, large_cluster, idle_ranks, journal, resume]
+CASES = [messages, walking_search, large_cluster, idle_ranks, journal, checkpoints, resume]
