@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <cstring>
 #include <stdexcept>
 #include <vector>
 
@@ -109,12 +110,22 @@ class Grower {
     spare_tallies_.resize(tallies_.size());
   }
 
+  bool has_many_classes() const {
+    return std::is_same_v<Tally, std::vector<double>> && targets_.classes > 8;
+  }
+
   NodeRows<Tally> node_rows(std::size_t begin, std::size_t end) const {
     Tally total = zero_;
     for (std::size_t place = begin; place < end; ++place) {
-      add_tally(total, &tallies_[place * total.size()]);
+      const double* tally = &tallies_[place * total.size()];
+      if (has_many_classes()) {
+        add_row(total, tally[tally_weight], targets_.labels[rows_[place]]);
+      } else {
+        add_tally(total, tally);
+      }
     }
-    return {std::span(rows_).subspan(begin, end - begin), &tallies_[begin * total.size()], total};
+    return {std::span(rows_).subspan(begin, end - begin), &tallies_[begin * total.size()], total,
+            has_many_classes() ? std::span(targets_.labels) : std::span<const std::int32_t>()};
   }
 
   bool is_pure(std::span<const std::uint32_t> rows) const {
@@ -143,7 +154,7 @@ class Grower {
   }
 
   /// Moves the rows that go left to the front, and gives their end. Both sides keep their order,
-  /// so that reads of a column run forwards. Each row is written to both, to spare a branch.
+  /// so that reads of a column run forwards. A short tally is written to both, to spare a branch.
   std::size_t partition(const Split& split, std::size_t begin, std::size_t end) {
     const CodedBlock& block = training_.blocks[split.block];
     const auto codes = block.codes.row(split.input);
@@ -154,11 +165,16 @@ class Grower {
     for (std::size_t place = begin; place < end; ++place) {
       const std::uint32_t row = rows_[place];
       rows_[left] = spare_rows_[right] = row;
-      for (std::size_t index = 0; index < width; ++index) {
-        tallies_[left * width + index] = spare_tallies_[right * width + index] =
-            tallies_[place * width + index];
-      }
       const std::size_t goes_left = range.holds(codes[block.source->entry_of_row[row]]) ? 1 : 0;
+      if (has_many_classes()) {
+        double* to = goes_left != 0 ? &tallies_[left * width] : &spare_tallies_[right * width];
+        std::memmove(to, &tallies_[place * width], width * sizeof(double));
+      } else {
+        for (std::size_t index = 0; index < width; ++index) {
+          tallies_[left * width + index] = spare_tallies_[right * width + index] =
+              tallies_[place * width + index];
+        }
+      }
       left += goes_left;
       right += 1 - goes_left;
     }

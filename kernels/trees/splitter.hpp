@@ -7,6 +7,7 @@
 #include <numeric>
 #include <optional>
 #include <span>
+#include <type_traits>
 #include <vector>
 
 #include "kernels/core/random.hpp"
@@ -34,6 +35,41 @@ struct NodeRows {
   std::span<const std::uint32_t> rows;
   const double* tallies;
   Tally total;
+  /// By row. Given only where classes are many, as a row's tally is then nearly all zeros.
+  std::span<const std::int32_t> labels;
+};
+
+/// Adds the tally of a row of that class.
+template <class Tally>
+void add_row(Tally& sum, double weight, std::int32_t label) {
+  sum[tally_rows] += 1;
+  sum[tally_weight] += weight;
+  sum[tally_targets + label] += weight;
+}
+
+/// Follows Σ (side's sum − side's weight × node's mean)² as rows join a side, at a cost that does
+/// not grow with the classes. Expanding the square loses digits, so it gives only an upper bound.
+class ExcessBound {
+ public:
+  explicit ExcessBound(double squared_means) : squared_means_(squared_means) {}
+
+  /// `sum` and `mean` are those of the row's class, before it joins.
+  void add(double weight, double sum, double mean) {
+    squared_sums_ += weight * (2 * sum + weight);
+    cross_ += weight * mean;
+    weight_ += weight;
+  }
+
+  double value() const {
+    constexpr double rounding = 1e-7;
+    return squared_sums_ - 2 * weight_ * cross_ + weight_ * weight_ * (squared_means_ + rounding);
+  }
+
+ private:
+  double squared_means_;
+  double squared_sums_ = 0;
+  double cross_ = 0;
+  double weight_ = 0;
 };
 
 struct Split {
@@ -265,8 +301,21 @@ class Splitter {
     Tally left = zero_;
     double best_gain = -1;
     std::size_t best_place = 0;
+    const bool goes_by_label = !node_->labels.empty() && block.tallies == node_->tallies;
+    ExcessBound excess(std::inner_product(means_.begin(), means_.end(), means_.begin(), 0.0));
     for (std::size_t place = 0; place + 1 < keys.size(); ++place) {
-      add_tally(left, block.tallies + (keys[place] & group_mask) * left.size());
+      const std::size_t group = keys[place] & group_mask;
+      const double* tally = block.tallies + group * left.size();
+      if (!std::is_same_v<Tally, std::vector<double>> || !goes_by_label) {
+        add_tally(left, tally);
+      } else {
+        const std::int32_t label = node_->labels[node_->rows[group]];
+        excess.add(tally[tally_weight], left[tally_targets + label], means_[tally_targets + label]);
+        add_row(left, tally[tally_weight], label);
+        if (excess.value() < std::max(bar_, best_gain) * weights_of(left)) {
+          continue;
+        }
+      }
       const double gain = gain_over_bar(left);
       if (gain > best_gain && (keys[place] ^ keys[place + 1]) > group_mask) {
         best_gain = gain;
@@ -282,6 +331,10 @@ class Splitter {
     return (keys.front() ^ keys.back()) > group_mask;
   }
 
+  double weights_of(const Tally& side) const {
+    return side[tally_weight] * (node_->total[tally_weight] - side[tally_weight]);
+  }
+
   /// Σ (side's sum − side's weight × node's mean)² / (left weight × right weight), which is in
   /// proportion to the fall in impurity. It is −1 if below the bar, or if a leaf is too small.
   double gain_over_bar(const Tally& side) const {
@@ -290,7 +343,7 @@ class Splitter {
       const double difference = side[target] - side[tally_weight] * means_[target];
       excess += difference * difference;
     }
-    const double weights = side[tally_weight] * (node_->total[tally_weight] - side[tally_weight]);
+    const double weights = weights_of(side);
     if (excess < bar_ * weights) [[likely]] {
       return -1;
     }

@@ -110,7 +110,7 @@ TEST(Tree, TakesTheBestSplitAtEveryNode) {
   };
   for (const auto& shapes : examples) {
     const Features features = random_features(90, shapes, random);
-    for (const std::size_t classes : {0, 2, 3, 6}) {
+    for (const std::size_t classes : {0, 2, 3, 6, 14}) {
       for (const TreeOptions& options : {TreeOptions{}, {.depth = 3}, {.least_leaf_rows = 7}}) {
         const Targets targets = random_targets(features, {classes, 1, random.chance(0.5)}, random);
         const TreeEnsemble model = fit_tree(features, targets, options);
