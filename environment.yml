@@ -32,5 +32,6 @@ dependencies:
   - h5py
   - pandas
   - pytest
+  - pytest-xdist
   - scikit-learn
   - selenium
