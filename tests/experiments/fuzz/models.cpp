@@ -43,7 +43,8 @@ Bytes fitted(const Model& model) {
   for (const Parameter& parameter : model.schema.parameters) {
     setting.values[parameter.name] = *parameter.fallback;
   }
-  setting.values["trees"] = setting.values["epochs"] = 2L;
+  setting.values["trees"] = 2L;
+  setting.values["epochs"] = 2L;
   setting.values["widths"] = Integers{3, 2};
   const Encoder encoder(table.inputs, table.rows);
   const Examples examples{encoder.encode(table.inputs, table.rows),
