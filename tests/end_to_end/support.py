@@ -16,6 +16,8 @@ DATA = Path(os.environ.get("GRIDWALK_DATA", ROOT / "../shared/data"))
 MOCK = "tests/mock_gridwalk"
 # scripts/check-deep sets this, for the long forms of some tests.
 DEEP = "GRIDWALK_DEEP" in os.environ
+# The longest that one command may take. A sanitizer needs more.
+PATIENCE = int(os.environ.get("GRIDWALK_PATIENCE", 120))
 SCORED = ["trials", "tasks", "choosing", "predictions", "confusion"]
 # After a rank exits with an error, mpirun would wait two seconds before it ends.
 os.environ.setdefault("OMPI_MCA_odls_base_sigkill_timeout", "0")
@@ -38,7 +40,7 @@ def gridwalk(*arguments, status=0, environment=None, cwd=None, **how):
         command(*arguments, **how),
         capture_output=True,
         text=True,
-        timeout=120,
+        timeout=PATIENCE,
         cwd=cwd,
         env={**os.environ, **(environment or {})},
     )

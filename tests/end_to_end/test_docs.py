@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from support import BUILD, ROOT, gridwalk, table
+from support import BUILD, PATIENCE, ROOT, gridwalk, table
 
 STUDIES = [path.parent.name for path in ROOT.glob("experiments/*/spec.toml")]
 CALL = re.compile(r"(?:mpirun -n \d+ )?(?:build/)?gridwalk (\S+) ?(\S*)")
@@ -88,7 +88,7 @@ class Reader:
             env=os.environ | variables,
             capture_output=True,
             text=True,
-            timeout=120,
+            timeout=PATIENCE,
         )
         assert result.returncode == 0, f"{line}\n{result.stderr}"
 

@@ -200,6 +200,7 @@ def test_a_budget_of_core_hours_ends_the_search_and_a_larger_one_continues_it(tm
     assert_same_results(out, whole, ["trials"])
 
 
+@pytest.mark.unsanitized
 def test_wall_time_ends_a_search_or_stops_it_if_a_task_is_too_long(tmp_path):
     def run(name, seconds, status):
         settings = [*PLAIN, "search.trials=5000", "budget.wall_time=1s"]

@@ -7,7 +7,16 @@ import time
 from contextlib import suppress
 
 import pytest
-from support import DEEP, assert_same_results, children, gridwalk, start, table, tasks_done
+from support import (
+    DEEP,
+    PATIENCE,
+    assert_same_results,
+    children,
+    gridwalk,
+    start,
+    table,
+    tasks_done,
+)
 
 SWEEPS = {
     "sedentary": ["--set=space.*.order=[1,3]"],
@@ -30,7 +39,7 @@ def kill_a_rank(out, arguments, seconds, chance):
     time.sleep(seconds)
     with suppress(ProcessLookupError, FileNotFoundError, IndexError):
         os.kill(chance.choice(children(process)), signal.SIGKILL)
-    errors = process.communicate(timeout=120)[1]
+    errors = process.communicate(timeout=PATIENCE)[1]
     assert process.returncode in (0, 137), errors
     return process.returncode != 0
 
@@ -41,7 +50,7 @@ def test_kills_lose_no_task_and_change_no_score(study, tmp_path):
     unbroken = tmp_path / "unbroken.h5"
     process = start(unbroken, *arguments, ranks=2, after_bytes=1)
     begun = time.monotonic()
-    process.communicate(timeout=120)
+    process.communicate(timeout=PATIENCE)
     length = time.monotonic() - begun
     assert process.returncode == 0
 
