@@ -82,27 +82,35 @@ def race(fold: Fold, network: Network, repeats: int) -> tuple[float, float]:
     return min(fit["seconds"] for fit in fits), min(seconds)
 
 
-def gap_after_twenty_steps(fold: Fold, seed: int) -> tuple[float, float]:
-    """How far a test row's chance moved at most, and how far it is from PyTorch's."""
+def gaps_after_twenty_steps(fold: Fold, seed: int) -> tuple[float, float]:
+    """How far our chances, and PyTorch's, are at most from PyTorch's in double precision."""
     network = Network((300, 64), epochs=2, batch_size=-(-len(fold.training) // 10), seed=seed)
-    ours, peer = Ours(fold, network), Peer(fold, network)
+    ours, single, double = Ours(fold, network), Peer(fold, network), Peer(fold, network)
     weights, orders = ours.start()
     ours.run("fit")
-    peer.copy_weights(weights)
-    before = peer.chances()
-    peer.train(orders)
-    return np.abs(peer.chances() - before).max(), np.abs(peer.chances() - ours.chances()).max()
+    double.use_double_precision()
+    for peer in (single, double):
+        peer.copy_weights(weights)
+        before = peer.chances()
+        peer.train(orders)
+        assert np.abs(peer.chances() - before).max() > 0.01
+    exact = double.chances()
+    return np.abs(ours.chances() - exact).max(), np.abs(single.chances() - exact).max()
 
 
 def same_steps() -> Iterator[Row]:
-    """The median over seeds: now and then rounding tips a unit over zero, and two fits part ways,
-    as PyTorch's own do between MKL and oneDNN."""
+    """Often rounding tips a unit over zero, and two fits part ways, as PyTorch's own do. A wrong
+    step would agree on no seed."""
+    seeds = 16
     for name, fold in (("walking rows", walking_fold()), ("dense table", dense_fold(50))):
-        moved, apart = np.median([gap_after_twenty_steps(fold, seed) for seed in range(7)], axis=0)
-        if apart > 1e-5:
-            raise AssertionError(f"{name}: chances differ by {apart} after twenty steps")
-        work = f"MLP (300, 64), largest change of a chance in 20 Adam steps, {name}"
-        yield Row(work, f"{moved:.2f}", "PyTorch", f"{apart:.0e} apart", "rounding")
+        gaps = np.array([gaps_after_twenty_steps(fold, seed) for seed in range(seeds)])
+        ours, theirs = (gaps < 1e-5).sum(axis=0)
+        if ours < seeds / 4:
+            raise AssertionError(f"{name}: only {ours} of {seeds} fits agree after twenty steps")
+        work = (
+            f"MLP (300, 64), {name}: seeds within 1e-5 of double-precision PyTorch after 20 steps"
+        )
+        yield Row(work, f"{ours} of {seeds}", f"PyTorch in single precision: {theirs}", "", "level")
 
 
 def same_quality() -> Iterator[Row]:

@@ -122,6 +122,14 @@ class Peer:
         self.by_onednn = seconds[True] < seconds[False]
         return seconds[self.by_onednn]
 
+    def use_double_precision(self) -> None:
+        self.by_onednn = False
+        self.model.double()
+        self.training, self.validation, self.test = (
+            (inputs.double(), labels.double())
+            for inputs, labels in (self.training, self.validation, self.test)
+        )
+
     def outputs(self, inputs: torch.Tensor) -> torch.Tensor:
         return self.model(inputs.to_mkldnn()).to_dense() if self.by_onednn else self.model(inputs)
 
