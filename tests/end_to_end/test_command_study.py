@@ -252,7 +252,14 @@ def test_an_outside_study_builds_against_the_installed_package(tmp_path):
     assert len((example / "main.cpp").read_text().splitlines()) < 100
     for step in (
         ["--install", BUILD, "--prefix", tmp_path / "prefix"],
-        ["-S", example, "-B", tmp_path / "build", f"-Dgridwalk_ROOT={tmp_path / 'prefix'}"],
+        [
+            "-S",
+            example,
+            "-B",
+            tmp_path / "build",
+            "-GNinja",
+            f"-Dgridwalk_ROOT={tmp_path / 'prefix'}",
+        ],
         ["--build", tmp_path / "build"],
     ):
         subprocess.run(["cmake", *step], check=True)
