@@ -32,7 +32,7 @@ tools=$(conda_environment lint)
 mapfile -t library_flags < <(gcc_library_flags)
 clang=("$tools/bin/clang++-22" --no-default-config --sysroot=/ "--target=$(g++ -dumpmachine)"
   "--gcc-install-dir=$(dirname "$(g++ -print-libgcc-file-name)")")
-flags=(-std=c++23 -O1 -gline-tables-only -I. -D_GLIBCXX_ASSERTIONS "${library_flags[@]}"
+flags=(-std=c++23 -Wno-cpp -O1 -gline-tables-only -I. -D_GLIBCXX_ASSERTIONS "${library_flags[@]}"
   "-fsanitize=address,undefined,fuzzer-no-link" -fno-sanitize-recover=all)
 read -ra libraries < <(ninja -C build -t commands gridwalk | tail -1 | grep -oE '[^ ]+\.(a|so[.0-9]*)( |$)' |
   sed -E 's|^([^/])|build/\1|' | xargs)
