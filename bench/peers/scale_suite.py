@@ -132,16 +132,23 @@ def journal() -> Iterator[Row]:
 
 def checkpoints() -> Iterator[Row]:
     """One fit that outlasts a checkpoint. Its training time leaves out the writing."""
-    spec, out = scratch("checkpoints.toml"), scratch("checkpoints.h5")
+    spec = scratch("checkpoints.toml")
     spec.write_text(
         'study = "table"\n[evaluation]\nfolds = 2\nchoosing = false\n[output]\nmodel = false\n'
-        '[[space]]\nmodel = "mlp"\nwidths = [3000, 3000, 3000]\npatience = 0\nepochs = 600\n'
+        '[[space]]\nmodel = "mlp"\nwidths = [3000, 3000, 3000]\npatience = 0\n'
     )
-    gridwalk("run", spec, "--out", out)
-    with h5py.File(out) as file:
-        tasks = file["tasks"]
-        whole = tasks["task_seconds"][0]
-        rest = whole - tasks["train_seconds"][0] - tasks["predict_seconds"][0]
+
+    def first_task(epochs: int) -> tuple[float, float]:
+        out = scratch("checkpoints.h5")
+        gridwalk("run", spec, "--out", out, "--set", f"space.mlp.epochs={epochs}")
+        with h5py.File(out) as file:
+            whole, train, predict = (
+                file[f"tasks/{step}_seconds"][0] for step in ("task", "train", "predict")
+            )
+        return whole, whole - train - predict
+
+    few, more = first_task(4)[0], first_task(12)[0]
+    whole, rest = first_task(round(100 * 8 / (more - few)))
     assert whole > 65, "the fit ended before its first checkpoint"
     work = "Checkpoints of 216 MB, and all else but fitting and predicting, in one long task"
     yield Row(work, duration(whole), "", f"{rest / whole:.2%}", "under 1%")
