@@ -26,6 +26,7 @@ Agenda::Agenda(Store& store, const Spec& spec, Sequence sequence, Budget budget,
       sequence_(std::move(sequence)),
       budget_(budget),
       most_outstanding_(spec.has_budget() ? 2 * static_cast<std::size_t>(cores) : SIZE_MAX),
+      retries_(store, spec, budget.task_seconds()),
       predictions_(store, spec.output.text("predictions")) {
   for (const TrialEntry* entry : store.ledger().trials()) {
     for (const auto& [fold, task] : entry->tasks) {
@@ -62,12 +63,7 @@ void Agenda::open(Trial trial) {
     store_.record(std::move(trial));
   }
   TrialEntry& entry = *ledger.find(key);
-  // Where results steer, later trials were chosen in the light of a failure, so it must stand.
-  if (!spec_.is_steered) {
-    std::erase_if(entry.tasks, [&](const auto& done) {
-      return done.second.may_retry && done.second.passed_limit < budget_.task_seconds();
-    });
-  }
+  retries_.reopen(entry);
   total_ += entry.tasks.size();
   trials_with_work_ += entry.state() == TrialState::unfinished ? 1 : 0;
   schedule_folds(entry);

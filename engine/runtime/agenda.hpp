@@ -6,6 +6,7 @@
 
 #include "engine/runtime/budget.hpp"
 #include "engine/runtime/kept_predictions.hpp"
+#include "engine/runtime/retries.hpp"
 #include "engine/runtime/scheduler.hpp"
 #include "engine/search/sequence.hpp"
 #include "engine/store/store.hpp"
@@ -64,6 +65,7 @@ class Agenda {
   Sequence sequence_;
   Budget budget_;
   std::size_t most_outstanding_;
+  Retries retries_;
   KeptPredictions predictions_;
   /// By the id of their job.
   std::vector<Errand> errands_;

@@ -170,6 +170,11 @@ Experiment load_experiment(const Spec& spec, const StudyDefinition& definition,
   if (spec.search.has("trials") && settings > 0 && settings < spec.search.integer("trials")) {
     run.notes.push_back(fmt::format("The space has only {} settings; all run.", settings));
   }
+  const auto has_one_fold = [](const Trial& trial) { return trial.shape.folds == 1; };
+  if (spec.search.text("pruner") != "none" &&
+      std::ranges::all_of(experiment.trials, has_one_fold)) {
+    run.notes.emplace_back("There is one fold, so the pruner has no later folds to save.");
+  }
   for (const Trial& trial : experiment.trials) {
     if (!trial.shape.note.empty() && !std::ranges::contains(run.notes, trial.shape.note)) {
       run.notes.push_back(trial.shape.note);

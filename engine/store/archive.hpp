@@ -124,6 +124,10 @@ void serialize(auto& archive, RetimedRecord& record) {
   archive(record.trial_key, record.train_seconds, record.predict_seconds, record.placement);
 }
 
+void serialize(auto& archive, WithdrawalRecord& record) {
+  archive(record.trial_keys);
+}
+
 std::string pack(const auto&... values) {
   std::string bytes;
   boost::iostreams::stream<boost::iostreams::back_insert_device<std::string>> stream(bytes);

@@ -4,6 +4,7 @@
 #include <cerrno>
 #include <condition_variable>
 #include <csignal>
+#include <set>
 #include <sstream>
 
 #include <fcntl.h>
@@ -200,7 +201,8 @@ void Journal::check_ownership() const {
 
 void Journal::discard() {
   heart_ = {};
-  for (const fs::path& file : std::vector<fs::path>(fs::directory_iterator(folder_), {})) {
+  // The oldest go first, so that no withdrawn trial outlives its withdrawal.
+  for (const fs::path& file : std::set<fs::path>(fs::directory_iterator(folder_), {})) {
     if (file.extension() != extension || file < segment_) {
       std::error_code not_ours;
       fs::remove(file, not_ours);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <ranges>
 
 #include <fmt/format.h>
 
@@ -160,6 +161,17 @@ void Ledger::add(HeldOutRecord record) {
 void Ledger::add(RetimedRecord record) {
   TrialEntry& entry = entries_[record.trial_key];
   entry.retimed = std::move(record);
+}
+
+void Ledger::add(const WithdrawalRecord& record) {
+  for (const std::uint64_t key : record.trial_keys) {
+    // The trial may have been chosen again since, and the result file may hold its result.
+    TrialEntry& entry = entries_[key];
+    if (std::ranges::all_of(entry.tasks | std::views::values, &TaskRecord::may_retry)) {
+      entry = {};
+    }
+  }
+  std::erase_if(in_order_, [](const TrialEntry* entry) { return !is_recorded(*entry); });
 }
 
 std::string Ledger::encode(const Record& record) const {

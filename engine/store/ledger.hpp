@@ -39,8 +39,8 @@ struct TrialEntry {
   std::string reason() const;
 };
 
-/// All that is known of a run. It is rebuilt by replaying records, in any order and any number of
-/// times over: the first result of each task stands.
+/// All that is known of a run. It is rebuilt by replaying records, any number of times over: the
+/// first result of each task stands.
 class Ledger {
  public:
   Ledger() = default;
@@ -82,6 +82,7 @@ class Ledger {
   void add(TaskRecord task);
   void add(HeldOutRecord record);
   void add(RetimedRecord record);
+  void add(const WithdrawalRecord& record);
 
   std::optional<RunRecord> run_;
   std::optional<std::uint64_t> fingerprint_;

@@ -68,7 +68,14 @@ struct RetimedRecord {
   Placement placement;
 };
 
+/// Trials of a steered search that have no result, and were chosen in the light of a failure that
+/// is to be tried again. They count as never chosen, so no result file holds this record.
+struct WithdrawalRecord {
+  std::vector<std::uint64_t> trial_keys;
+};
+
 /// The order of these types, and of their fields in archive.hpp, is part of the stored format.
-using Record = std::variant<RunRecord, Trial, TaskRecord, HeldOutRecord, RetimedRecord>;
+using Record =
+    std::variant<RunRecord, Trial, TaskRecord, HeldOutRecord, RetimedRecord, WithdrawalRecord>;
 
 }  // namespace gridwalk

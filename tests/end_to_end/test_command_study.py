@@ -6,12 +6,13 @@ import signal
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
-from support import BUILD, ROOT, command, gridwalk, refusal, table
+from support import BUILD, ROOT, assert_same_results, command, gridwalk, refusal, table
 
 
 def write_spec(folder, script, arguments, rest):
@@ -40,6 +41,13 @@ def test_the_built_in_spec_finds_its_minimum(tmp_path):
     trials = table(tmp_path / "command.h5", "trials")
     np.testing.assert_allclose(trials.value, (trials.x - 1) ** 2 + (trials.y + 2) ** 2, rtol=1e-5)
     assert trials.value.min() < 0.1
+
+
+def test_a_pruner_with_one_fold_is_said_to_save_nothing():
+    for folds in (1, 2):
+        settings = ["search.pruner=halving", f"evaluation.folds={folds}"]
+        said = gridwalk("plan", "command", settings=settings).stdout
+        assert ("no later folds" in said) == (folds == 1)
 
 
 def test_the_leaderboard_tells_tiny_values_apart(tmp_path):
@@ -115,6 +123,26 @@ def test_a_program_that_failed_for_an_outside_cause_runs_again(tmp_path):
     for _ in range(2):
         gridwalk("run", *arguments, environment={"MODULE": "there"})
     assert (tmp_path / "seen").read_text().split() == ["1.0", "1.0"]
+
+
+@pytest.mark.parametrize("trials_before", [0, 2, 15])
+def test_a_steered_search_goes_on_as_if_a_start_with_no_module_had_never_been(
+    tmp_path, trials_before
+):
+    script = 'test -n "$MODULE" || exit 1; echo $1 $2 >> seen; test $1 -lt 70 && echo $(($1 + $2))'
+    rest = '[evaluation]\nfolds = 2\n[search]\nsampler = "tpe"\npruner = "halving"\nlag = 3\n'
+    rest += "trials = 30\n[[space]]\nx = { min = 0, max = 99 }"
+    spec, *to_out = write_spec(tmp_path, script, ["{x}", "{fold}"], rest)
+    run = partial(gridwalk, "run", spec, status=None, environment={"MODULE": "there"})
+    if trials_before:
+        run(*to_out, settings=[f"search.trials={trials_before}"])
+    assert "trials failed" in run(*to_out, environment={}).stderr
+    run(*to_out)
+    seen = [line.split() for line in (tmp_path / "seen").read_text().splitlines()]
+    scored = [tuple(task) for task in seen if int(task[0]) < 70]
+    assert len(set(scored)) == len(scored) < len(seen)
+    run("--out", tmp_path / "unbroken.h5")
+    assert_same_results(tmp_path / "out.h5", tmp_path / "unbroken.h5", ["trials", "tasks"])
 
 
 def test_a_steered_search_waits_for_a_machine_that_has_its_gpu(tmp_path):

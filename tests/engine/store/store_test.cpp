@@ -124,6 +124,14 @@ TEST_F(StoreTest, ReplayKeepsTheFirstResultThatCounts) {
   }
 }
 
+TEST_F(StoreTest, AWithdrawalRemovesATrialUnlessItHasAResult) {
+  start(result(), {run_on(1), trial, scored(9, true), WithdrawalRecord{{5}}});
+  EXPECT_TRUE(read_history(result()).ledger.trials().empty());
+  start(result(), {trial, scored(1)});
+  start(result(), {WithdrawalRecord{{5}}});
+  EXPECT_EQ(read_history(result()).ledger.trials().size(), 1U);
+}
+
 TEST_F(StoreTest, OtherDataOrConditionsAreRefusedWithTheDifference) {
   start(result(), {run_on(1)});
   EXPECT_THAT([&] { Store(result()).begin(run_on(2)); },

@@ -23,11 +23,11 @@ std::vector<std::string> journal_seeds() {
   Ledger ledger;
   ledger.begin(run);
   std::string seed;
-  for (const Record& record :
-       std::vector<Record>{run, Trial{.key = 7}, trial,
-                           TaskRecord{.trial_key = 7, .outcome = {.scores = {{"auc", 0.8}}}},
-                           TaskRecord{.trial_key = 7, .fold = 1, .error = "failed"},
-                           HeldOutRecord{7, 0, Bytes(9)}, RetimedRecord{7, {1, 2}, {3}}}) {
+  for (const Record& record : std::vector<Record>{
+           run, Trial{.key = 7}, trial,
+           TaskRecord{.trial_key = 7, .outcome = {.scores = {{"auc", 0.8}}}},
+           TaskRecord{.trial_key = 7, .fold = 1, .error = "failed"}, HeldOutRecord{7, 0, Bytes(9)},
+           RetimedRecord{7, {1, 2}, {3}}, WithdrawalRecord{{7, 8}}}) {
     seed += ledger.encode(record) + between_records;
     ledger.apply(record);
   }
