@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 4.4)
-project(gridwalk VERSION 0.1.0 LANGUAGES C CXX)
+project(gridwalk VERSION 0.2.0 LANGUAGES C CXX)
 
 if(NOT CMAKE_CXX_COMPILER_ID STREQUAL GNU OR CMAKE_CXX_COMPILER_VERSION VERSION_LESS 16)
   message(FATAL_ERROR "gridwalk needs GCC 16 or later; environment.yml has one.")

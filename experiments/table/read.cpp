@@ -10,6 +10,7 @@
 #include <fmt/ranges.h>
 
 #include "experiments/table/roles.hpp"
+#include "experiments/table/unnamed_people.hpp"
 
 namespace gridwalk::table {
 namespace {
@@ -349,6 +350,9 @@ Dataset read_dataset(const Options& data, Sources& sources, int threads, bool sp
   take_inputs(std::span(frame.columns).subspan(roles.counted_time ? 2 : 1), roles, dataset);
   if (dataset.inputs.empty()) {
     throw InputError(fmt::format("{}: no column is left as an input", path.string()));
+  }
+  if (dataset.observations.participants.empty()) {
+    refuse_unnamed_people(dataset, data, path);
   }
   return dataset;
 }

@@ -1,11 +1,12 @@
 #include "experiments/table/roles.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <utility>
 
 #include <fmt/format.h>
+
+#include "experiments/table/unnamed_people.hpp"
 
 namespace gridwalk::table {
 namespace {
@@ -119,23 +120,6 @@ void refuse_serial_dates(const TextTable& table, const FramePlan& plan) {
   }
 }
 
-/// Taken for an input, such a column would put each person on both sides of every fold.
-void refuse_unnamed_people(const TextTable& table, const Options& data, std::size_t target) {
-  for (std::size_t column = 0; column < table.names().size(); ++column) {
-    const auto lists_it = [&](const char* key) {
-      return data.has(key) &&
-             std::ranges::contains(data.texts(key), plain_name(table.names()[column]), plain_name);
-    };
-    if (column != target && may_name_people(table, column) &&
-        std::ranges::none_of(std::array{"ignore", "inputs", "categorical"}, lists_it)) {
-      throw InputError(
-          fmt::format("{}: column {} may name people; if it does, set data.participant to it, and "
-                      "if not, list it in data.categorical or data.ignore",
-                      table.path().string(), quote(table.names()[column])));
-    }
-  }
-}
-
 /// Row numbers mostly do, and then no set of them is needed.
 bool ascends(const TextTable& table, std::size_t column) {
   std::string last;
@@ -211,7 +195,7 @@ PlannedTable plan_table(const TextTable& table, const Options& data) {
     participant.reset();
   }
   if (!data.has("participant") && (!participant || planned.roles.may_count_rows)) {
-    refuse_unnamed_people(table, data, target);
+    refuse_unnamed_ids(table, data, target);
   }
   planned.plan.participants.emplace(table, participant);
   planned.roles.participant = participant ? table.names()[*participant] : "";

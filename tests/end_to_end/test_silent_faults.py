@@ -34,6 +34,38 @@ def test_people_under_another_name_are_never_merged(study, tmp_path):
     assert '"record_id" may name people' in message and key in message
 
 
+def visits(column, people):
+    random = np.random.default_rng(1)
+    level, outcome = random.normal(size=len(people)), random.choice(["n", "y"], len(people))
+    return pd.DataFrame({column: people, "level": level, "outcome": outcome})
+
+
+WORDS = ["ann", "bo", "cy", "di", "ed", "flo"]
+
+
+@pytest.mark.parametrize(
+    "column, people",
+    [("Name", WORDS * 9), ("code", [3, 5, 8, 13, 21] * 9), ("Teilnehmer", np.repeat(WORDS, 9))],
+)
+def test_a_table_is_never_split_through_people_whom_it_names_its_own_way(tmp_path, column, people):
+    frame = visits(column, people)
+    rows = rows_of("table", tmp_path, frame, settings=[f"data.participant={column}"])
+    assert (pd.read_csv(io.StringIO(rows)).groupby("participant").fold.nunique() == 1).all()
+    assert f'"{column}" may name people' in refused("table", tmp_path, tmp_path / "log.csv")
+    assert column in rows_of("table", tmp_path, frame, settings=[f"data.categorical={column}"])
+
+
+def test_ordinary_categories_do_not_pass_for_people(tmp_path):
+    days = pd.date_range("2024-01-01", periods=200)
+    for frame in (
+        visits("job", WORDS * 9),
+        visits("student", ["yes", "no"] * 20),
+        visits("month", days.month_name()).assign(date=days),
+        visits("site", np.repeat(WORDS, 8)).assign(participant=np.arange(48) // 4),
+    ):
+        assert frame.columns[0] in rows_of("table", tmp_path, frame).splitlines()[0]
+
+
 @pytest.mark.parametrize("study", SCORED)
 def test_an_id_with_a_decimal_point_is_the_same_person(study, tmp_path):
     frame = sample(study).replace({"participant": {"007": "7", "012": "12"}})

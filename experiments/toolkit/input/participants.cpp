@@ -72,8 +72,7 @@ bool may_name_people(const TextTable& table, std::size_t column) {
   for (RowCursor row = table.rows(); row.next(); ++rows) {
     names.code(row.text(column));
   }
-  // A few repeats are only copied rows.
-  return names.size() > 1 && 10 * names.size() < 9 * rows;
+  return groups_rows(names.size(), rows);
 }
 
 void refuse_copies(const std::vector<std::filesystem::path>& paths, const Sources& sources) {

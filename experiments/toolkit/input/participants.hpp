@@ -19,6 +19,11 @@ std::string participant_of_file(const std::filesystem::path& path, const DataOpt
 /// As are record_id, "Visit ID" and visitId, but not lipid.
 bool is_named_like_id(std::string_view name);
 
+/// Of a column with so many different values. A few repeats are only copied rows.
+inline bool groups_rows(std::size_t values, std::size_t rows) {
+  return values > 1 && 10 * values < 9 * rows;
+}
+
 /// Whether it is named like an id and groups the rows, so that it could be what names people.
 bool may_name_people(const TextTable& table, std::size_t column);
 
