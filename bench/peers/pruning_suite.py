@@ -3,13 +3,16 @@
 import math
 import statistics
 from collections.abc import Iterator
+from pathlib import Path
 
 import h5py
 import pandas as pd
 from harness import DATA, Row, duration, gridwalk, scratch
 
 SEEDS = range(1, 6)
-RANDOM_TRIALS = 40
+RANDOM = ["search.sampler=random", "search.trials=40"]
+STEERED = ["search.sampler=tpe", "search.pruner=halving", "search.lag=2", "search.trials=2000"]
+BUDGET_STEPS = 6
 SPEC = """
 study = "walking"
 [evaluation]
@@ -19,6 +22,7 @@ choosing = false  # so that both searches have the same people and folds
 objectives = ["auc"]
 [output]
 predictions = "none"
+model = false
 [[space]]
 model = "mlp"
 depth = [1, 2, 3]
@@ -30,9 +34,9 @@ epochs = 50
 """
 
 
-def search(seed: int, *settings: str) -> pd.DataFrame:
+def search(seed: int, result: Path, *settings: str) -> pd.DataFrame:
     """Each trial in order: its score if complete, and the core seconds spent up to its end."""
-    spec, result = scratch("pruning.toml"), scratch("pruning.h5")
+    spec = scratch("pruning.toml")
     spec.write_text(SPEC)
     changes = [word for setting in (f"seed={seed}", *settings) for word in ("--set", setting)]
     data = DATA / "fitabase-2016/minuteStepsWide_merged.csv"
@@ -49,27 +53,38 @@ def seconds_to_reach(trials: pd.DataFrame, goal: float) -> float:
     return min(trials["spent"][trials["score"] >= goal], default=math.inf)
 
 
+def steered_seconds(seed: int, goal: float, most_seconds: float) -> float:
+    """The budget grows in steps, so that the search ends soon after it has reached the goal."""
+    result = scratch("pruning.h5")
+    for step in range(1, BUDGET_STEPS + 1):
+        budget = f"budget.core_hours={most_seconds * step / BUDGET_STEPS / 3600}"
+        seconds = seconds_to_reach(search(seed, result, *STEERED, budget), goal)
+        if seconds < math.inf:
+            break
+    return seconds
+
+
 def network_search() -> Iterator[Row]:
-    """The goal is the best score of the random search, whose whole time the other may use."""
-    plain, steered = [], []
+    """The goal is the best score of a random search. Another random search has an even chance to
+    reach it in as many trials, so their whole time is the median that random search needs. The
+    search that set the goal met it sooner, by construction; that gives a stricter second figure."""
+    whole, until_best, steered = [], [], []
     for seed in SEEDS:
-        random = search(seed, "search.sampler=random", f"search.trials={RANDOM_TRIALS}")
+        random = search(seed, scratch("pruning.h5"), *RANDOM)
         goal = random["score"].max()
-        budget = f"budget.core_hours={random['spent'].max() / 3600}"
-        settings = ["search.sampler=tpe", "search.pruner=halving", "search.lag=2"]
-        plain.append(seconds_to_reach(random, goal))
-        steered.append(
-            seconds_to_reach(search(seed, *settings, "search.trials=2000", budget), goal)
+        whole.append(random["spent"].max())
+        until_best.append(seconds_to_reach(random, goal))
+        steered.append(steered_seconds(seed, goal, whole[-1]))
+    for name, plain in {"all 40": whole, "up to its best": until_best}.items():
+        ratios = [theirs / ours for theirs, ours in zip(plain, steered, strict=True)]
+        each = ", ".join(f"{ratio:.1f}" if ratio else "not reached" for ratio in ratios)
+        yield Row(
+            "Core time for TPE with halving to reach the best AUC of 40 random networks",
+            duration(statistics.median(steered)),
+            f"random search, {name}: {duration(statistics.median(plain))}",
+            f"{statistics.median(ratios):.2f}× (seeds: {each})",
+            "3×",
         )
-    ratios = [theirs / ours for theirs, ours in zip(plain, steered, strict=True)]
-    each = ", ".join(f"{ratio:.1f}" for ratio in ratios)
-    yield Row(
-        "Core time for TPE with halving to reach the best AUC of 40 random networks, median of 5",
-        duration(statistics.median(steered)),
-        f"unpruned random search: {duration(statistics.median(plain))}",
-        f"{statistics.median(ratios):.2f}× (seeds: {each})",
-        "3×",
-    )
 
 
 CASES = [network_search]

@@ -29,8 +29,9 @@ struct PrunerKind {
 const std::vector<PrunerKind>& pruners();
 
 /// Asynchronous successive halving (Li et al. 2020, "A system for massively parallel
-/// hyperparameter tuning"): after 1, 3, 9 ... epochs, a trial goes on if it is in the best third of
-/// those that got so far. It goes on to its other folds if its first is in the better half.
+/// hyperparameter tuning"): after 1, 3, 9 ... epochs, up to two thirds of the trials that got so
+/// far stop, and fewer where that rung has not foretold how complete trials end. A trial goes on to
+/// its other folds if its first is in the better half.
 std::unique_ptr<Pruner> make_halving_pruner();
 
 }  // namespace gridwalk
