@@ -141,7 +141,7 @@ TEST(TableDataset, ReadsTheSameFromAFileOfManyParts) {
   for (int row = 0; row < rows; ++row) {
     text += fmt::format("{},c{},{}\n", row, 9 - row / 20'000, row % 2);
   }
-  const Dataset dataset = read(text);
+  const Dataset dataset = read(text, with("categorical", Texts{"c"}));
   ASSERT_EQ(dataset.observations.size(), rows);
   for (int row = 0; row < rows; ++row) {
     ASSERT_EQ(dataset.inputs[0].numbers[row], row);
