@@ -86,14 +86,16 @@ def compare(problem: Problem) -> Iterator[Row]:
         whole.append(random["spent"].max())
         until_best.append(seconds_to_reach(random, goal))
         steered.append(steered_seconds(problem, seed, goal, whole[-1]))
+    ours = statistics.median(steered)
     for name, plain in {"all 40": whole, "up to its best": until_best}.items():
-        ratios = [theirs / ours for theirs, ours in zip(plain, steered, strict=True)]
+        ratios = [theirs / own for theirs, own in zip(plain, steered, strict=True)]
         each = ", ".join(f"{ratio:.1f}" if ratio else "not reached" for ratio in ratios)
+        median = f"{statistics.median(ratios):.2f}×" if ours < math.inf else "under 1×"
         yield Row(
             f"TPE with halving, {problem.name}",
-            duration(statistics.median(steered)),
+            duration(ours) if ours < math.inf else "not reached",
             f"random search, {name}: {duration(statistics.median(plain))}",
-            f"{statistics.median(ratios):.2f}× (seeds: {each})",
+            f"{median} (seeds: {each})",
             "3×",
         )
 

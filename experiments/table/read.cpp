@@ -10,7 +10,6 @@
 #include <fmt/ranges.h>
 
 #include "experiments/table/roles.hpp"
-#include "experiments/table/unnamed_people.hpp"
 
 namespace gridwalk::table {
 namespace {
@@ -47,6 +46,12 @@ bool is_one_series(const Frame& frame, const Roles& roles, const Options& data) 
   const std::size_t untimed = std::ranges::count(frame.utc_milliseconds, Frame::no_time);
   return 2 * untimed < frame.utc_milliseconds.size() &&
          (names == 1 || only_numbers_rows(names, frame, roles, data));
+}
+
+bool follows_time(const Observations& observations) {
+  const std::vector<std::int64_t>& times = observations.time;
+  return !times.empty() &&
+         (std::ranges::is_sorted(times) || std::ranges::is_sorted(times, std::greater()));
 }
 
 /// "p1" and "P1" as two people would put one on both sides of a fold.
@@ -351,8 +356,10 @@ Dataset read_dataset(const Options& data, Sources& sources, int threads, bool sp
   if (dataset.inputs.empty()) {
     throw InputError(fmt::format("{}: no column is left as an input", path.string()));
   }
-  if (dataset.observations.participants.empty()) {
-    refuse_unnamed_people(dataset, data, path);
+  for (const PossiblePeople& column : roles.possible_people) {
+    if (!column.may_be_periods || !(splits_in_time || follows_time(dataset.observations))) {
+      throw InputError(column.refusal);
+    }
   }
   return dataset;
 }

@@ -6,8 +6,6 @@
 
 #include <fmt/format.h>
 
-#include "experiments/table/unnamed_people.hpp"
-
 namespace gridwalk::table {
 namespace {
 
@@ -196,6 +194,9 @@ PlannedTable plan_table(const TextTable& table, const Options& data) {
   }
   if (!data.has("participant") && (!participant || planned.roles.may_count_rows)) {
     refuse_unnamed_ids(table, data, target);
+    if (is_only_file(table)) {
+      planned.roles.possible_people = find_possible_people(table, data, target);
+    }
   }
   planned.plan.participants.emplace(table, participant);
   planned.roles.participant = participant ? table.names()[*participant] : "";

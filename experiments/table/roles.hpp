@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "experiments/table/unnamed_people.hpp"
 #include "experiments/toolkit/input/frame.hpp"
 
 namespace gridwalk::table {
@@ -19,6 +20,8 @@ struct Roles {
   std::string row_names;
   /// The columns that are no input and have no role.
   Texts left_out;
+  /// Of the only file, if no column is known to name its people.
+  std::vector<PossiblePeople> possible_people;
 };
 
 struct PlannedTable {

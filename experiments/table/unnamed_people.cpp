@@ -2,13 +2,8 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
-#include <functional>
-#include <ranges>
 #include <regex>
-#include <utility>
 
-#include <absl/container/flat_hash_set.h>
 #include <fmt/format.h>
 
 namespace gridwalk::table {
@@ -17,66 +12,91 @@ namespace {
 /// A column of fewer values is more likely a category, such as whether someone is a student.
 constexpr std::size_t fewest_people = 5;
 
-void refuse_unless_listed(const std::filesystem::path& path, const std::string& column,
-                          const Options& data) {
-  const auto lists_it = [&](const char* key) {
+bool is_listed(const std::string& column, const Options& data) {
+  return std::ranges::any_of(std::array{"ignore", "inputs", "categorical"}, [&](const char* key) {
     return data.has(key) && std::ranges::contains(data.texts(key), plain_name(column), plain_name);
-  };
-  if (std::ranges::none_of(std::array{"ignore", "inputs", "categorical"}, lists_it)) {
-    throw InputError(
-        fmt::format("{}: column {} may name people; if it does, set data.participant to it, and "
-                    "if not, list it in data.categorical, data.inputs or data.ignore",
-                    path.string(), quote(column)));
-  }
+  });
+}
+
+std::string refusal_of(const TextTable& table, std::size_t column, std::string_view cause) {
+  return fmt::format(
+      "{}: column {} may name people, as {}; if it does, set data.participant to it, and if not, "
+      "list it in data.categorical, data.inputs or data.ignore",
+      table.path().string(), quote(table.names()[column]), cause);
 }
 
 bool is_named_like_people(const std::string& column) {
   static const std::regex names(
-      "(participant|subject|patient|person|user|volunteer|student|child|client|customer|member|"
-      "employee|athlete|individual|wearer)(name|code|no|number)?|"
-      "(first|last|full|nick|sur)?name|code|initials|pseudonym|alias|email");
+      "((participant|subject|patient|person|user|respondent|volunteer|student|child|client|"
+      "customer|member|employee|athlete|individual|wearer)(name|code|no|number)?|"
+      "(first|last|full|nick|sur)?name|code|initials|pseudonym|alias|email)s?");
   return std::regex_match(plain_name(column), names);
 }
 
-std::size_t different_values(const Variable& input) {
-  if (input.is_categorical()) {
-    return input.levels.size();
-  }
-  auto filled = input.numbers | std::views::filter([](double value) { return !std::isnan(value); });
-  return absl::flat_hash_set<double>(filled.begin(), filled.end()).size();
-}
+/// The filled cells of one column, as far as they have been read.
+struct ColumnTally {
+  std::size_t column = 0;
+  bool is_named = false;
+  Dictionary values;
+  std::size_t cells = 0;
+  std::size_t runs = 0;
+  std::size_t last = 0;
 
-bool fills_one_run_each(const Variable& input) {
-  return input.is_categorical() &&
-         std::cmp_less_equal(
-             std::ranges::distance(input.codes | std::views::chunk_by(std::equal_to())),
-             input.levels.size());
-}
+  /// False once the column has shown that it names no people.
+  bool add(const RowCursor& row) {
+    const std::string_view cell = row.text(column);
+    if (is_missing_quantity(cell)) {
+      return true;
+    }
+    if (cells == 0 && !is_named && (row.try_number(column) || parse_time(cell))) {
+      return false;
+    }
+    const std::size_t code = values.code(cell);
+    runs += cells++ == 0 || code != last ? 1 : 0;
+    last = code;
+    return is_named ||
+           (runs <= 2 * (values.size() + fewest_people) && values.size() <= most_categories);
+  }
+
+  /// A few rows may have been added later, away from their person's.
+  bool fills_runs() const { return 2 * runs <= 3 * values.size() && 2 * runs <= cells; }
+};
 
 }  // namespace
 
 void refuse_unnamed_ids(const TextTable& table, const Options& data, std::size_t target) {
   for (std::size_t column = 0; column < table.names().size(); ++column) {
-    if (column != target && may_name_people(table, column)) {
-      refuse_unless_listed(table.path(), table.names()[column], data);
+    if (column != target && may_name_people(table, column) &&
+        !is_listed(table.names()[column], data)) {
+      throw InputError(refusal_of(table, column, "it is named like an id and its values repeat"));
     }
   }
 }
 
-void refuse_unnamed_people(const Dataset& dataset, const Options& data,
-                           const std::filesystem::path& path) {
-  // In one series, runs are stretches of time, such as months.
-  const std::vector<std::int64_t>& times = dataset.observations.time;
-  const bool follows_time = !times.empty() && (std::ranges::is_sorted(times) ||
-                                               std::ranges::is_sorted(times, std::greater()));
-  for (const Variable& input : dataset.inputs) {
-    if (is_named_like_people(input.name) || (!follows_time && fills_one_run_each(input))) {
-      const std::size_t values = different_values(input);
-      if (values >= fewest_people && groups_rows(values, input.size())) {
-        refuse_unless_listed(path, input.name, data);
-      }
+std::vector<PossiblePeople> find_possible_people(const TextTable& table, const Options& data,
+                                                 std::size_t target) {
+  std::vector<ColumnTally> tallies;
+  for (std::size_t column = 0; column < table.names().size(); ++column) {
+    if (const std::string& name = table.names()[column];
+        column != target && !is_listed(name, data)) {
+      tallies.push_back({.column = column, .is_named = is_named_like_people(name)});
     }
   }
+  for (RowCursor row = table.rows(); !tallies.empty() && row.next();) {
+    std::erase_if(tallies, [&](ColumnTally& tally) { return !tally.add(row); });
+  }
+  std::vector<PossiblePeople> found;
+  for (const ColumnTally& tally : tallies) {
+    const std::size_t values = tally.values.size();
+    if (values >= fewest_people && groups_rows(values, tally.cells) &&
+        (tally.is_named || tally.fills_runs())) {
+      const std::string cause =
+          tally.is_named ? fmt::format("its name suggests so and its {} values repeat", values)
+                         : fmt::format("its {} values each fill a run of rows", values);
+      found.push_back({refusal_of(table, tally.column, cause), !tally.is_named});
+    }
+  }
+  return found;
 }
 
 }  // namespace gridwalk::table

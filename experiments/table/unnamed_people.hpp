@@ -1,19 +1,29 @@
 #pragma once
 
-#include <filesystem>
+#include <string>
+#include <vector>
 
-#include "experiments/table/read.hpp"
+#include "engine/study/parameter.hpp"
+#include "experiments/toolkit/input/frame.hpp"
 
-/// Taken for an input, a column of people would put each of them on both sides of every fold. These
-/// refuse one that may be such, unless a key of [data] lists it.
+/// Folds that know nothing of a column of people put each of them on both sides. These find the
+/// columns that may be such, in a file with no participant column, unless a key of [data] lists
+/// them.
 
 namespace gridwalk::table {
 
-/// By a name such as record_id, in one file that has no participant column.
+/// By a name such as record_id.
 void refuse_unnamed_ids(const TextTable& table, const Options& data, std::size_t target);
 
-/// By a name such as `volunteer`, or by words that each fill one run of rows.
-void refuse_unnamed_people(const Dataset& dataset, const Options& data,
-                           const std::filesystem::path& path);
+struct PossiblePeople {
+  /// The message that refuses the column.
+  std::string refusal;
+  /// It shows only by its runs of rows, which in a series are stretches of time, such as months.
+  bool may_be_periods = false;
+};
+
+/// By a name such as `volunteer`, or by words that each fill about one run of rows.
+std::vector<PossiblePeople> find_possible_people(const TextTable& table, const Options& data,
+                                                 std::size_t target);
 
 }  // namespace gridwalk::table

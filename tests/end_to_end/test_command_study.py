@@ -145,6 +145,16 @@ def test_a_steered_search_goes_on_as_if_a_start_with_no_module_had_never_been(
     assert_same_results(tmp_path / "out.h5", tmp_path / "unbroken.h5", ["trials", "tasks"])
 
 
+def test_a_task_that_hung_in_a_broken_start_makes_no_other_failure_stand(tmp_path):
+    script = """test -n "$MODULE" && exec echo $1
+      echo >> calls; test $(wc -l < calls) = 6 && sleep 600; exit 1"""
+    rest = '[search]\nsampler = "tpe"\nlag = 1\ntrials = 9\n[budget]\ntask_time = 1\n'
+    arguments = write_spec(tmp_path, script, ["{x}"], rest + "[[space]]\nx = { min = 0, max = 99 }")
+    gridwalk("run", *arguments, status=1)
+    assert table(tmp_path / "out.h5", "trials").error.str.contains("time limit").any()
+    gridwalk("run", *arguments, environment={"MODULE": "there"})
+
+
 def test_a_steered_search_waits_for_a_machine_that_has_its_gpu(tmp_path):
     rest = (
         '[search]\nsampler = "tpe"\ntrials = 5\n[[space]]\nx = { min = 0.0, max = 1.0 }\ngpus = 1'

@@ -45,7 +45,13 @@ WORDS = ["ann", "bo", "cy", "di", "ed", "flo"]
 
 @pytest.mark.parametrize(
     "column, people",
-    [("Name", WORDS * 9), ("code", [3, 5, 8, 13, 21] * 9), ("Teilnehmer", np.repeat(WORDS, 9))],
+    [
+        ("Name", WORDS * 9),
+        ("code", [3, 5, 8, 13, 21] * 9),
+        ("Teilnehmer", np.repeat(WORDS, 9)),
+        ("who", [*np.repeat(WORDS, 9), "ann"]),
+        ("respondent_name", WORDS * 9),
+    ],
 )
 def test_a_table_is_never_split_through_people_whom_it_names_its_own_way(tmp_path, column, people):
     frame = visits(column, people)
@@ -53,12 +59,17 @@ def test_a_table_is_never_split_through_people_whom_it_names_its_own_way(tmp_pat
     assert (pd.read_csv(io.StringIO(rows)).groupby("participant").fold.nunique() == 1).all()
     assert f'"{column}" may name people' in refused("table", tmp_path, tmp_path / "log.csv")
     assert column in rows_of("table", tmp_path, frame, settings=[f"data.categorical={column}"])
+    frame.assign(**{column: frame[column].mask(frame.index == 4)}).to_csv(tmp_path / "log.csv")
+    arguments = ["prepare", spec_of("table", tmp_path), "--data", tmp_path / "log.csv"]
+    assert "may name people" in refusal(*arguments, settings=["data.inputs=level"])
 
 
 def test_ordinary_categories_do_not_pass_for_people(tmp_path):
     days = pd.date_range("2024-01-01", periods=200)
     for frame in (
         visits("job", WORDS * 9),
+        visits("note", WORDS + [""] * 40),
+        visits("visited", np.repeat(days[:8], 5)),
         visits("student", ["yes", "no"] * 20),
         visits("month", days.month_name()).assign(date=days),
         visits("site", np.repeat(WORDS, 8)).assign(participant=np.arange(48) // 4),
