@@ -16,7 +16,7 @@ Retries::Retries(Store& store, const Spec& spec, double task_seconds)
   const auto passes = std::bind_front(&Retries::may_pass, this);
   const std::vector<const TrialEntry*>& entries = store.ledger().trials();
   for (const TrialEntry* entry : entries) {
-    if (!std::ranges::all_of(entry->tasks | std::views::values, &TaskRecord::may_retry)) {
+    if (entry->has_result()) {
       first_trial_ = entry->trial.number - lag + 1;
     }
   }

@@ -78,6 +78,10 @@ TrialState TrialEntry::state() const {
   return std::ranges::any_of(tasks, has_failed) ? TrialState::failed : TrialState::complete;
 }
 
+bool TrialEntry::has_result() const {
+  return !std::ranges::all_of(tasks | std::views::values, &TaskRecord::may_retry);
+}
+
 std::string TrialEntry::reason() const {
   for (const auto& [fold, task] : tasks) {
     if (!task.error.empty()) {
@@ -167,7 +171,7 @@ void Ledger::add(const WithdrawalRecord& record) {
   for (const std::uint64_t key : record.trial_keys) {
     // The trial may have been chosen again since, and the result file may hold its result.
     TrialEntry& entry = entries_[key];
-    if (std::ranges::all_of(entry.tasks | std::views::values, &TaskRecord::may_retry)) {
+    if (!entry.has_result()) {
       entry = {};
     }
   }

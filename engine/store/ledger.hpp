@@ -35,6 +35,8 @@ struct TrialEntry {
   std::optional<RetimedRecord> retimed;
 
   TrialState state() const;
+  /// Whether any fold has a score, or a failure that another try would only repeat.
+  bool has_result() const;
   /// Why it failed or was skipped, or empty.
   std::string reason() const;
 };

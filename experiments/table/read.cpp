@@ -56,8 +56,7 @@ bool follows_time(const Observations& observations) {
 
 /// "p1" and "P1" as two people would put one on both sides of a fold.
 void require_one_spelling(const Texts& names, const std::string& column, const Options& data) {
-  const Texts as_written = data.has("categorical") ? data.texts("categorical") : Texts();
-  if (std::ranges::contains(as_written, plain_name(column), plain_name)) {
+  if (lists_column(data, "categorical", column)) {
     return;
   }
   std::map<std::string, std::string_view> first_spelling;

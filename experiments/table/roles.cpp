@@ -174,6 +174,10 @@ Texts columns_left_out(const TextTable& table, const PlannedTable& planned) {
 
 }  // namespace
 
+bool lists_column(const Options& data, const std::string& key, std::string_view column) {
+  return data.has(key) && std::ranges::contains(data.texts(key), plain_name(column), plain_name);
+}
+
 PlannedTable plan_table(const TextTable& table, const Options& data) {
   const std::size_t target = target_column(table, data);
   const bool regression = data.text("task") == "regression";
@@ -186,8 +190,7 @@ PlannedTable plan_table(const TextTable& table, const Options& data) {
   if (!data.has("participant") && participant && plain_name(table.names()[*participant]) == "id") {
     planned.roles.may_count_rows = differs_in_every_row(table, *participant);
   }
-  const bool is_ignored = planned.roles.may_count_rows && data.has("ignore") &&
-                          std::ranges::contains(data.texts("ignore"), "id", plain_name);
+  const bool is_ignored = planned.roles.may_count_rows && lists_column(data, "ignore", "id");
   if (participant == target || is_ignored) {
     planned.roles.may_count_rows = false;
     participant.reset();

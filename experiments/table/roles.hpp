@@ -30,6 +30,9 @@ struct PlannedTable {
   Roles roles;
 };
 
+/// Whether that key of [data] names the column, in any letter case and spacing.
+bool lists_column(const Options& data, const std::string& key, std::string_view column);
+
 /// Finds the roles by the keys of [data], or else by their usual names.
 PlannedTable plan_table(const TextTable& table, const Options& data);
 

@@ -6,6 +6,8 @@
 
 #include <fmt/format.h>
 
+#include "experiments/table/roles.hpp"
+
 namespace gridwalk::table {
 namespace {
 
@@ -13,9 +15,8 @@ namespace {
 constexpr std::size_t fewest_people = 5;
 
 bool is_listed(const std::string& column, const Options& data) {
-  return std::ranges::any_of(std::array{"ignore", "inputs", "categorical"}, [&](const char* key) {
-    return data.has(key) && std::ranges::contains(data.texts(key), plain_name(column), plain_name);
-  });
+  return std::ranges::any_of(std::array{"ignore", "inputs", "categorical"},
+                             [&](const char* key) { return lists_column(data, key, column); });
 }
 
 std::string refusal_of(const TextTable& table, std::size_t column, std::string_view cause) {
